@@ -1,7 +1,9 @@
 import Database from 'libsql';
+import { batches } from '../engine/rows.js';
 import type { Key, Range, Row, Store, Version, Write } from '../engine/store.js';
 
 const SCHEMA = `
+  PRAGMA page_size = 8192;
   PRAGMA journal_mode = WAL;
   -- A commit that a power cut undid could put its files in a second run.
   PRAGMA synchronous = FULL;
@@ -14,14 +16,14 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS last_commit (id INTEGER PRIMARY KEY, version INTEGER NOT NULL);`;
 
 const scanning = (order: 'ASC' | 'DESC'): string => `
-  SELECT CAST(group_concat('[' || json_quote(sk) || ',' || version || ',' || value || ']') AS BLOB) FROM (
+  SELECT CAST(json_group_array(sk) AS BLOB), group_concat(version), group_concat(value) FROM (
     SELECT sk, version, value FROM ledger
     WHERE pk = ?1 AND sk >= ?2 AND sk < CAST(?3 AS TEXT) ORDER BY sk ${order} LIMIT ?4)`;
 
-// Each call into the driver costs more than a row does, so many rows cross it as one JSON array.
-const STATEMENTS = {
+// Each call into the driver costs more than a row does, so many rows cross it at once, as JSON.
+const SQL = {
   get: `
-    SELECT CAST(group_concat('[' || k.key || ',' || version || ',' || ledger.value || ']') AS BLOB)
+    SELECT json_group_array(k.key), group_concat(version), group_concat(ledger.value)
     FROM json_each(?1) AS k CROSS JOIN ledger ON pk = k.value ->> 0 AND sk = k.value ->> 1`,
   scanUp: scanning('ASC'),
   scanDown: scanning('DESC'),
@@ -31,12 +33,15 @@ const STATEMENTS = {
       WHERE version IS NOT k.value ->> 2)`,
   nextVersion: 'INSERT INTO last_commit VALUES (1, 1) ON CONFLICT DO UPDATE SET version = version + 1',
   version: 'SELECT version FROM last_commit',
-  put: `
-    INSERT OR REPLACE INTO ledger SELECT value ->> 0, value ->> 1, ?2, value ->> 2, value ->> 3 FROM json_each(?1)`,
   remove: 'DELETE FROM ledger WHERE (pk, sk) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?1))',
   purge: 'DELETE FROM ledger WHERE (pk, sk) IN (SELECT pk, sk FROM ledger WHERE expires_at < ?1 LIMIT 5000)',
   dataVersion: 'PRAGMA data_version',
 };
+
+const ROWS_AN_INSERT = 50;
+
+const inserting = (orElse: 'IGNORE' | 'REPLACE', rows: number): string =>
+  `INSERT OR ${orElse} INTO ledger (version, pk, sk, value, expires_at) VALUES ${Array(rows).fill('(?1, ?, ?, ?, ?)')}`;
 
 /** No UTF-8 text holds this byte, so a prefix followed by it bounds every key with that prefix. */
 const ABOVE_ALL = Buffer.of(0xff);
@@ -46,7 +51,7 @@ export class SqliteStore implements Store {
   readonly shards = 1;
   readonly maxWrites = 5000;
   readonly #db: Database.Database;
-  readonly #prepared = new Map<keyof typeof STATEMENTS, Database.Statement>();
+  readonly #prepared = new Map<string, Database.Statement>();
 
   constructor(file: string) {
     this.#db = new Database(file, { timeout: 15_000 });
@@ -55,9 +60,10 @@ export class SqliteStore implements Store {
 
   async get(keys: readonly Key[]): Promise<(Row | undefined)[]> {
     const rows = new Array<Row | undefined>(keys.length).fill(undefined);
-    for (const [index, version, value] of this.#rows<number>('get', JSON.stringify(keys.map(pair)))) {
-      rows[index] = { key: keys[index] as Key, version, value };
-    }
+    const [indexes, versions, values] = this.#columns<number>(SQL.get, JSON.stringify(keys.map(pair)));
+    indexes.forEach((index, at) => {
+      rows[index] = { key: keys[index] as Key, version: versions[at] as Version, value: values[at] };
+    });
     return rows;
   }
 
@@ -69,24 +75,28 @@ export class SqliteStore implements Store {
       if (reverse && bound.compare(below) < 0) below = bound;
       if (!reverse && bound.compare(Buffer.from(prefix)) >= 0) from = `${after}\0`;
     }
-    const rows = this.#rows<string>(reverse ? 'scanDown' : 'scanUp', pk, from, below, Math.min(limit, 2 ** 31));
-    return rows.map(([sk, version, value]) => ({ key: { pk, sk }, version, value }));
+    const sql = reverse ? SQL.scanDown : SQL.scanUp;
+    const [sks, versions, values] = this.#columns<string>(sql, pk, from, below, Math.min(limit, 2 ** 31));
+    return sks.map((sk, at) => ({ key: { pk, sk }, version: versions[at] as Version, value: values[at] }));
   }
 
   async commit(writes: readonly Write[]): Promise<Version | undefined> {
-    const [expected, puts, removals]: [unknown[], unknown[], unknown[]] = [[], [], []];
-    for (const { key, expect, value, expiresAt } of writes) {
-      if (expect !== 'any') expected.push([key.pk, key.sk, expect === 'absent' ? null : expect]);
-      if (value === undefined) removals.push(pair(key));
-      else puts.push([key.pk, key.sk, JSON.stringify(value), expiresAt]);
+    const [creations, puts, removals]: [Write[], Write[], Write[]] = [[], [], []];
+    for (const write of writes) {
+      (write.value === undefined ? removals : write.expect === 'absent' ? creations : puts).push(write);
     }
+    const expected = [...puts, ...removals]
+      .filter(({ expect }) => expect !== 'any')
+      .map(({ key, expect }) => [...pair(key), expect === 'absent' ? null : expect]);
     this.#db.exec('BEGIN IMMEDIATE');
     try {
-      if (expected.length > 0 && this.#value('conflict', JSON.stringify(expected))) return undefined;
-      this.#run('nextVersion');
-      const version = this.#value('version') as Version;
-      if (puts.length > 0) this.#run('put', JSON.stringify(puts), version);
-      if (removals.length > 0) this.#run('remove', JSON.stringify(removals));
+      if (expected.length > 0 && this.#value(SQL.conflict, JSON.stringify(expected))) return undefined;
+      this.#run(SQL.nextVersion);
+      const version = this.#value(SQL.version) as Version;
+      // A new row needs no look-up first: if its key is taken, it is left out of the count.
+      if (this.#insert('IGNORE', creations, version) < creations.length) return undefined;
+      this.#insert('REPLACE', puts, version);
+      if (removals.length > 0) this.#run(SQL.remove, [JSON.stringify(removals.map(({ key }) => pair(key)))]);
       this.#db.exec('COMMIT');
       return version;
     } finally {
@@ -97,12 +107,12 @@ export class SqliteStore implements Store {
 
   /** Drops some of the rows that have expired, few enough not to hold up other work. Answers with how many. */
   purge(now: number): number {
-    return this.#run('purge', now);
+    return this.#run(SQL.purge, [now]);
   }
 
   /** Changes when another connection commits, and only then. */
   dataVersion(): number {
-    return this.#value('dataVersion') as number;
+    return this.#value(SQL.dataVersion) as number;
   }
 
   close(): void {
@@ -110,25 +120,40 @@ export class SqliteStore implements Store {
     this.#db.close();
   }
 
-  #rows<Id>(name: keyof typeof STATEMENTS, ...parameters: unknown[]): [Id, Version, unknown][] {
-    return JSON.parse(`[${(this.#value(name, ...parameters) as Buffer | null) ?? ''}]`);
+  /** Answers with how many rows went in. */
+  #insert(orElse: 'IGNORE' | 'REPLACE', writes: Write[], version: Version): number {
+    let inserted = 0;
+    for (const batch of batches(writes, ROWS_AN_INSERT)) {
+      const parameters: unknown[] = [version];
+      for (const { key, value, expiresAt = null } of batch) {
+        parameters.push(key.pk, key.sk, JSON.stringify(value), expiresAt);
+      }
+      inserted += this.#run(inserting(orElse, batch.length), parameters);
+    }
+    return inserted;
   }
 
-  #value(name: keyof typeof STATEMENTS, ...parameters: unknown[]): unknown {
-    return (this.#statement(name).raw().get(parameters) as unknown[])[0];
+  #columns<Id>(sql: string, ...parameters: unknown[]): [Id[], Version[], unknown[]] {
+    const [ids, versions, values] = this.#statement(sql).raw().get(parameters) as [Buffer | string, string?, string?];
+    return [JSON.parse(String(ids)), JSON.parse(`[${versions ?? ''}]`), JSON.parse(`[${values ?? ''}]`)];
   }
 
-  #run(name: keyof typeof STATEMENTS, ...parameters: unknown[]): number {
-    return this.#statement(name).run(parameters).changes;
+  #value(sql: string, ...parameters: unknown[]): unknown {
+    return (this.#statement(sql).raw().get(parameters) as unknown[])[0];
   }
 
-  #statement(name: keyof typeof STATEMENTS): Database.Statement {
-    const statement = this.#prepared.get(name) ?? this.#db.prepare(STATEMENTS[name]);
-    this.#prepared.set(name, statement);
+  #run(sql: string, parameters: unknown[] = []): number {
+    return this.#statement(sql).run(parameters).changes;
+  }
+
+  #statement(sql: string): Database.Statement {
+    const statement = this.#prepared.get(sql) ?? this.#db.prepare(sql);
+    this.#prepared.set(sql, statement);
     return statement;
   }
 }
 
+/** The driver mends a lone surrogate in a key that it stores, and SQLite's JSON would not. */
 function pair({ pk, sk }: Key): [string, string] {
-  return [pk, sk];
+  return [pk.toWellFormed(), sk.toWellFormed()];
 }

@@ -32,3 +32,12 @@ test("SQLite tells another connection's commits from its own, and holds it to th
   expect(await host.commit([{ ...put('a'), expect: version }])).toBeUndefined();
   expect(await host.commit([put('b')])).toBeDefined();
 });
+
+test('SQLite finds a row again whose key has half a surrogate pair', async () => {
+  const store = new SqliteStore(':memory:');
+  const write = put('id-\ud800');
+  const version = await store.commit([write]);
+  expect(await store.get([write.key])).toMatchObject([{ version }]);
+  expect(await store.commit([{ ...write, expect: version!, value: undefined }])).toBeDefined();
+  expect(await store.scan('p', { limit: 9 })).toEqual([]);
+});

@@ -69,6 +69,14 @@ export function storeSuite(name: string, open: () => Store | Promise<Store>): vo
       expect(await values('a', 'b', 'new')).toEqual([1, 1, undefined]);
     });
 
+    test('a new row whose key is taken undoes a large commit, wherever it comes', async () => {
+      await store.commit([put('row 77', 'first')]);
+      const rows = Array.from({ length: 100 }, (_, index) => put(`row ${index}`, 'second', 'absent'));
+      expect(await store.commit(rows)).toBeUndefined();
+      expect(await scan({})).toEqual(['row 77']);
+      expect(await values('row 77')).toEqual(['first']);
+    });
+
     test('never repeats a version, even across a delete', async () => {
       const versions = new Set();
       for (let round = 0; round < 10; round++) {
