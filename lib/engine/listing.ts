@@ -1,3 +1,4 @@
+import { bisect } from '../core/bisect.js';
 import type { Evidence } from '../core/evidence.js';
 import { comparePaths, type FileInfo } from '../core/file.js';
 import { type FileRecord, isNews } from '../core/observe.js';
@@ -54,7 +55,7 @@ async function compare(
   const { clockSkewMs } = feed.input.source;
   // A millisecond earlier, so that a look made in the same one counts as newer.
   const when = { at: readAt - clockSkewMs - 1, until: feed.ports.clock.now() + clockSkewMs };
-  const unmatched = new Map(files.map((file) => [file.path, file]));
+  const listed = new ListedFiles(files);
   const stretch: Stretch = { files: files.length, ingested: [], heardAt: 0 };
   const evidenceOf = (file: FileInfo): Evidence[] => {
     const since = watchedSince(feed, file.path, file);
@@ -71,8 +72,7 @@ async function compare(
     const known = new Map<string, Row<FileRecord>>();
     for (const row of rows) {
       const path = row.key.sk;
-      const file = unmatched.get(path);
-      unmatched.delete(path);
+      const file = listed.take(path);
       stretch.heardAt = Math.max(stretch.heardAt, row.value.heardAt ?? 0);
       if (file ? !isNews(row.value, file) : !row.value.file) continue;
       known.set(path, row);
@@ -80,7 +80,7 @@ async function compare(
     }
     await apply(evidence, known);
   }
-  await apply([...unmatched.values()].flatMap(evidenceOf), new Map());
+  await apply(listed.untaken().flatMap(evidenceOf), new Map());
   return stretch;
 }
 
@@ -101,6 +101,31 @@ async function refuseIfAnyPresent(records: RecordCursor): Promise<void> {
     if (rows.some(({ value }) => value.file)) {
       throw new Error('The folder is empty and on another file system than before. Is its share mounted?');
     }
+  }
+}
+
+/** A sorted page of a listing, in which records find their files. */
+class ListedFiles {
+  readonly #taken: Uint8Array;
+  #next = 0;
+
+  constructor(private readonly files: FileInfo[]) {
+    this.#taken = new Uint8Array(files.length);
+  }
+
+  take(path: string): FileInfo | undefined {
+    const { files } = this;
+    // Records from one shard mostly follow the listing step for step.
+    const index =
+      files[this.#next]?.path === path ? this.#next : bisect(files, (file) => comparePaths(file.path, path) >= 0);
+    if (files[index]?.path !== path) return undefined;
+    this.#taken[index] = 1;
+    this.#next = index + 1;
+    return files[index];
+  }
+
+  untaken(): FileInfo[] {
+    return this.files.filter((_, index) => !this.#taken[index]);
   }
 }
 
@@ -125,15 +150,11 @@ class RecordCursor {
             const { value = [] } = await shard.pages.next();
             Object.assign(shard, { rows: [...value], ended: value.length < RECORDS_A_PAGE });
           }
-          const reached = (row: Row | undefined): boolean =>
-            last === undefined || comparePaths(row?.key.sk ?? '', last) <= 0;
-          return shard.rows.splice(
-            0,
-            reached(shard.rows.at(-1)) ? Infinity : shard.rows.findIndex((row) => !reached(row)),
-          );
+          const beyond = ({ key }: Row): boolean => last !== undefined && comparePaths(key.sk, last) > 0;
+          return shard.rows.splice(0, bisect(shard.rows, beyond));
         }),
       );
-      yield rows.flat();
+      yield ([] as Row<FileRecord>[]).concat(...rows);
     } while (this.#shards.some(({ rows, ended }) => rows.length === 0 && !ended));
   }
 }

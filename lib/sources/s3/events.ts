@@ -25,7 +25,7 @@ export function s3EventsOf(message: Fields): SourceEvent[] {
 
 /** Undoes the form encoding that S3 gives keys in records and listings. */
 export function decodeKey(key: string): string {
-  return decodeURIComponent(key.replaceAll('+', ' '));
+  return /[%+]/.test(key) ? decodeURIComponent(key.replaceAll('+', ' ')) : key;
 }
 
 function fromRecord(record: Fields): SourceEvent[] {
@@ -85,8 +85,12 @@ function changeOf(action: Action, facts: Facts, at: number): SourceEvent['change
   // MinIO leaves out a size of zero.
   const { size = 0 } = facts;
   if (!Number.isSafeInteger(size) || (size as number) < 0) throw new UnreadableMessage('Its size is not a byte count.');
-  const etag = optionalText(facts.etag)?.replaceAll('"', '');
+  const etag = unquote(optionalText(facts.etag));
   return { size: size as number, modifiedAt: at, ...(etag && { etag }), ...versionOf(versionId) };
+}
+
+export function unquote(etag: string | undefined): string | undefined {
+  return (etag?.startsWith('"') ? etag.slice(1, -1) : etag) || undefined;
 }
 
 /** S3 calls the version of an object in an unversioned bucket `null`. */

@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { type _Object, ListObjectsV2Command, type S3Client } from '@aws-sdk/client-s3';
+import { bisect } from '../../core/bisect.js';
 import { comparePaths, type FileInfo, SOURCE_ITSELF } from '../../core/file.js';
 import { keyOf } from '../../core/run.js';
 import type { ListRange, Page } from '../../engine/source.js';
 import { bucketOf, type S3Spec } from './client.js';
-import { decodeKey } from './events.js';
+import { decodeKey, unquote } from './events.js';
 
 /** With `PAGES_AHEAD`, this bounds the requests in flight and the pages in memory. */
 const MOST_RANGES = 8;
@@ -89,14 +90,16 @@ async function request(
     { Bucket: bucketOf(spec), Prefix: base + folder, ContinuationToken: token, StartAfter: after && base + after },
     abortSignal,
   );
-  const files: FileInfo[] = [];
-  for (const object of objects) {
-    const path = object.Key.slice(base.length);
-    const order = through === undefined ? -1 : comparePaths(path, through);
-    if (order <= 0 && !object.Key.endsWith('/')) files.push(toFile(path, object));
-    if (order >= 0) return { files, readAt };
-  }
-  return { files, readAt, token: next };
+  const beyond = ({ Key }: Listed): number => (through === undefined ? -1 : comparePaths(Key, base + through));
+  const files = objects
+    .slice(
+      0,
+      bisect(objects, (object) => beyond(object) > 0),
+    )
+    .filter(({ Key }) => !Key.endsWith('/'))
+    .map((object) => toFile(object.Key.slice(base.length), object));
+  const last = objects.at(-1);
+  return { files, readAt, token: last && beyond(last) >= 0 ? undefined : next };
 }
 
 type Listed = _Object & { Key: string };
@@ -126,5 +129,5 @@ export async function listPage(
 
 export function toFile(path: string, { Size = 0, LastModified, ETag }: _Object): FileInfo {
   const modifiedAt = LastModified?.getTime() ?? 0;
-  return { path, size: Size, modifiedAt, appearedAt: modifiedAt, ...(ETag && { etag: ETag.replaceAll('"', '') }) };
+  return { path, size: Size, modifiedAt, appearedAt: modifiedAt, etag: unquote(ETag) };
 }
