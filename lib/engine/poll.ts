@@ -5,6 +5,7 @@ import { sourceUrl } from '../core/run.js';
 import { earliest, HOUR, MINUTE, SECOND } from '../core/time.js';
 import { modeOf } from './detection.js';
 import { currentEra, type Feed, feedOf } from './feed.js';
+import { Landmarks } from './landmarks.js';
 import { type Detection, keys, partitions, type SourceState, type Trouble } from './ledger.js';
 import { compareListing, type Stretch } from './listing.js';
 import { awaitedLook, lookAgain, nextLookAt } from './look.js';
@@ -17,8 +18,6 @@ import { awaitListing, release } from './waiters.js';
 
 /** A bucket's new notification rule can take this long to hold everywhere. */
 const RULE_DELAY_MS = 5 * MINUTE;
-
-const MAX_LANDMARK_BYTES = 60_000;
 
 /** Has an input listed as soon as may be, by a pass that begins after now. */
 export async function requestListing(ports: Ports, trigger: string, input: string): Promise<void> {
@@ -88,14 +87,14 @@ async function listSlice(
   const pushed = modeOf(input, detection, state).mode === 'events';
   const pass = { ...(state.pass ?? { startedAt: ports.clock.now(), era: currentEra(feed), files: 0 }) };
   const progress = { trigger: trigger.name, input: input.name, first: state.lastListing?.era !== pass.era };
-  const landmarks = (state.pass && state.landmarks?.filter((path) => path <= (pass.after ?? ''))) || [];
+  const landmarks = new Landmarks(state.landmarks, pass.after);
   const absorb = async (stretch: Stretch): Promise<void> => {
     Object.assign(state, watchForMissedEvents(feed, state, detection, stretch), { volume: stretch.volume });
     if (pushed) await lookAgain(feed, stretch.ingested, awaitedLook);
     else pass.settleAt = earliest([pass.settleAt, nextLookAt(stretch.ingested)]);
     pass.files += stretch.files;
     pass.after = stretch.through ?? pass.after;
-    if (stretch.through !== undefined) landmarks.push(stretch.through);
+    landmarks.note(stretch);
   };
 
   try {
@@ -107,7 +106,7 @@ async function listSlice(
       await absorb(stretch);
       if (stretch.through === undefined) break;
       ports.report({ type: 'listing:progress', ...progress, files: pass.files });
-      if (ports.clock.now() >= stopAt) return { ...state, pass, failure: undefined };
+      if (ports.clock.now() >= stopAt) return { ...state, pass, failure: undefined, landmarks: landmarks.all };
     }
   } catch (error) {
     // A pass that got nowhere starts afresh, so that it is dated by when it really looked.
@@ -116,7 +115,7 @@ async function listSlice(
   ports.report({ type: 'listing:done', ...progress, files: pass.files });
   const { after: _, ...listing } = pass;
   const lastListing = { ...listing, endedAt: ports.clock.now() };
-  return { ...state, pass: undefined, failure: undefined, lastListing, landmarks: thinOut(landmarks) };
+  return { ...state, pass: undefined, failure: undefined, lastListing, landmarks: landmarks.all };
 }
 
 function failureOf({ ports, input }: Feed, { failure }: SourceState, error: unknown): SourceState['failure'] {
@@ -136,10 +135,4 @@ function troubleOf({ input }: Feed, { failure, missed }: SourceState): Trouble |
   if (!missed) return undefined;
   const message = `No event came for ${missed.path} in ${url}, so it is polled until events return. Check its notifications.`;
   return { kind: 'eventsMissed', message };
-}
-
-/** They share a row with the source's state, so there is room for only so many. The last page's end leads nowhere. */
-function thinOut(landmarks: string[]): string[] | undefined {
-  const step = Math.ceil(Buffer.byteLength(JSON.stringify(landmarks)) / MAX_LANDMARK_BYTES);
-  return landmarks.length > 1 ? landmarks.slice(0, -1).filter((_, index) => (index + 1) % step === 0) : undefined;
 }
