@@ -8,6 +8,7 @@ import { type Feed, feedsOf, watchedSince } from './feed.js';
 import { ask, ingest } from './ingest.js';
 import { checkFormat, keys } from './ledger.js';
 import { lookAgain } from './look.js';
+import { Novelty } from './novelty.js';
 import type { Ports } from './ports.js';
 import { read } from './rows.js';
 import type { SourceEvent } from './source.js';
@@ -16,11 +17,15 @@ import type { Version } from './store.js';
 /** Listings round a write's time to the second, so the time that its event gives is this close to theirs. */
 const EVENT_TIME_ERROR_MS = SECOND;
 
+interface Route extends Feed {
+  novelty: Novelty;
+}
+
 interface Routes {
   version?: Version;
   checkedAt: number;
   /** By container and root. An event costs a look-up for each folder in its key, however many triggers there are. */
-  feeds: Map<string, Feed[]>;
+  feeds: Map<string, Route[]>;
 }
 
 interface Routed {
@@ -40,7 +45,7 @@ export class EventRouter {
     accepts: (trigger: Trigger, input: Input) => boolean = () => true,
   ): Promise<Set<SourceEvent>> {
     const { feeds } = await this.#currentRoutes();
-    const byFeed = new Map<Feed, Routed[]>();
+    const byFeed = new Map<Route, Routed[]>();
     for (const event of events) {
       for (const [feed, path] of watchers(feeds, event)) {
         if (accepts(feed.trigger, feed.input))
@@ -82,15 +87,15 @@ export class EventRouter {
       for (const feed of record.removedAt === undefined ? feedsOf(this.ports, record) : []) {
         const { source, detect } = feed.input;
         const place = `${source.container}\n${source.root}`;
-        if (detect !== 'poll') feeds.set(place, [...(feeds.get(place) ?? []), feed]);
+        if (detect !== 'poll') feeds.set(place, [...(feeds.get(place) ?? []), { ...feed, novelty: new Novelty() }]);
       }
     }
     return feeds;
   }
 }
 
-function* watchers(feeds: Routes['feeds'], { container, key }: SourceEvent): Generator<[Feed, string]> {
-  const at = (root: string): Feed[] => feeds.get(`${container}\n${root}`) ?? [];
+function* watchers(feeds: Routes['feeds'], { container, key }: SourceEvent): Generator<[Route, string]> {
+  const at = (root: string): Route[] => feeds.get(`${container}\n${root}`) ?? [];
   if (key.endsWith('/') || key === '') return;
   for (const feed of at('')) yield [feed, key];
   for (let slash = key.indexOf('/', 1); slash !== -1; slash = key.indexOf('/', slash + 1)) {
@@ -99,7 +104,7 @@ function* watchers(feeds: Routes['feeds'], { container, key }: SourceEvent): Gen
   for (const feed of at(key)) if (feed.input.source.mayBeFile) yield [feed, SOURCE_ITSELF];
 }
 
-async function ingestEvents(feed: Feed, routed: Routed[]): Promise<void> {
+async function ingestEvents(feed: Route, routed: Routed[]): Promise<void> {
   const { writtenInPlace } = feed.input.source;
   const evidence: Evidence[] = [];
   const questions: Evidence[] = [];
@@ -120,5 +125,9 @@ async function ingestEvents(feed: Feed, routed: Routed[]): Promise<void> {
     const writtenSince = (answer.file?.modifiedAt ?? at) > at + EVENT_TIME_ERROR_MS;
     return [{ ...answer, oldBefore, closed: closed && writtenSince ? undefined : closed }];
   });
-  await lookAgain(feed, await ingest(feed, [...evidence, ...answers], { redelivered: true }));
+  const all = [...evidence, ...answers];
+  const known = feed.novelty.presumesNew(all) ? new Map() : undefined;
+  const ingested = await ingest(feed, all, { redelivered: true, known });
+  feed.novelty.learn(ingested);
+  await lookAgain(feed, ingested);
 }

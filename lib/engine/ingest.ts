@@ -18,7 +18,7 @@ export interface IngestOptions {
    * where concurrent ingesters don't contend for them.
    */
   redelivered?: boolean;
-  /** Records that the caller has just read. A path that is not here has none. */
+  /** Records as the caller has read or presumes them. A path that is not here has none. A conflict has them read. */
   known?: Map<string, Row<FileRecord>>;
 }
 
