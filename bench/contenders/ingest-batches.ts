@@ -1,5 +1,5 @@
 // The work that both ingest contenders are given: S3's messages by way of SNS, ten to a batch.
-import { CreateTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSRecord } from 'aws-lambda';
 import pMap from 'p-map';
 import { s3Body, snsEnvelope } from '../../test/support/s3-events.js';
@@ -8,17 +8,6 @@ import { measure } from './measure.js';
 
 /** As several function instances would take them. */
 const BATCHES_AT_ONCE = 4;
-
-export async function createTable(client: DynamoDBClient, TableName: string, keys: string[]) {
-  await client.send(
-    new CreateTableCommand({
-      TableName,
-      BillingMode: 'PAY_PER_REQUEST',
-      AttributeDefinitions: keys.map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
-      KeySchema: keys.map((AttributeName, index) => ({ AttributeName, KeyType: index ? 'RANGE' : 'HASH' })),
-    }),
-  );
-}
 
 export async function measureIngest(
   client: DynamoDBClient,

@@ -5,8 +5,9 @@ import { EventQueue } from '../../lib/aws/event-queue.js';
 import type { Runtime } from '../../lib/aws/sqs-batch.js';
 import { resendTimers } from '../../lib/engine/index.js';
 import { DynamoDbStore } from '../../lib/stores/dynamodb.js';
+import { createTable } from '../../test/support/dynamodb.js';
 import { Rig } from './engine.js';
-import { createTable, measureIngest } from './ingest-batches.js';
+import { measureIngest } from './ingest-batches.js';
 import { given } from './measure.js';
 
 const { files } = given<{ files: number }>();

@@ -5,7 +5,8 @@ import { IdempotencyConfig, makeIdempotent } from '@aws-lambda-powertools/idempo
 import { DynamoDBPersistenceLayer } from '@aws-lambda-powertools/idempotency/dynamodb';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { Context, SQSRecord } from 'aws-lambda';
-import { createTable, measureIngest } from './ingest-batches.js';
+import { createTable } from '../../test/support/dynamodb.js';
+import { measureIngest } from './ingest-batches.js';
 import { given } from './measure.js';
 
 const { files } = given<{ files: number }>();

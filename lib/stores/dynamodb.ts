@@ -16,6 +16,7 @@ import {
 import pMap from 'p-map';
 import { backoffMs } from '../core/backoff.js';
 import { comparePaths } from '../core/file.js';
+import { batches } from '../engine/rows.js';
 import type { Key, Range, Row, Store, Version, Write } from '../engine/store.js';
 
 /** `pk`, `sk`, `v` for the version, `d` for the value as JSON (deflated if long), and `ttl`. Names are billed with every write. */
@@ -44,10 +45,7 @@ export class DynamoDbStore implements Store {
   async get(keys: readonly Key[]): Promise<(Row | undefined)[]> {
     // DynamoDB refuses a batch that names a key twice.
     const distinct = [...new Map(keys.map((key) => [idOf(key), toKey(key)])).values()];
-    const batches = Array.from({ length: Math.ceil(distinct.length / KEYS_PER_READ) }, (_, index) =>
-      distinct.slice(index * KEYS_PER_READ, (index + 1) * KEYS_PER_READ),
-    );
-    const items = await pMap(batches, (batch) => this.#read(batch), { concurrency: 16 });
+    const items = await pMap(batches(distinct, KEYS_PER_READ), (batch) => this.#read(batch), { concurrency: 16 });
     const rows = new Map(
       items
         .flat()

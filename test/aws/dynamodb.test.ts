@@ -1,29 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { CreateTableCommand, DynamoDBClient, GetItemCommand, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient, GetItemCommand } from '@aws-sdk/client-dynamodb';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { awsClient } from '../../lib/aws/clients.js';
 import { TABLE } from '../../lib/aws/environment.js';
 import type { Write } from '../../lib/engine/store.js';
 import { DynamoDbStore } from '../../lib/stores/dynamodb.js';
 import { storeSuite } from '../stores/suite.js';
+import { createTable } from '../support/dynamodb.js';
 import { FaultProxy } from './fault-proxy.js';
 
 const TableName = `store-${randomUUID()}`;
 const client = awsClient(DynamoDBClient, { timeoutMs: 60_000 });
 const direct = new DynamoDbStore(client, TableName);
 
-beforeAll(async () => {
-  const keys = [TABLE.partitionKey, TABLE.sortKey];
-  await client.send(
-    new CreateTableCommand({
-      TableName,
-      BillingMode: 'PAY_PER_REQUEST',
-      AttributeDefinitions: keys.map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
-      KeySchema: keys.map((AttributeName, index) => ({ AttributeName, KeyType: index ? 'RANGE' : 'HASH' })),
-    }),
-  );
-  await waitUntilTableExists({ client, minDelay: 1, maxWaitTime: 120 }, { TableName });
-});
+beforeAll(() => createTable(client, TableName, [TABLE.partitionKey, TABLE.sortKey]));
 
 storeSuite('DynamoDB', () => direct);
 
