@@ -28,6 +28,9 @@ const MOST_TRIES = 10;
 /** Writes are billed by the KB, and lists of files shrink to a third. What fits in one with its keys stays readable. */
 const LONGEST_PLAIN_JSON = 850;
 
+/** What repeats in such a list is near at hand, and a small window is much cheaper to set up. */
+const DEFLATE = { level: 1, windowBits: 12, memLevel: 5 };
+
 /** Errors, and reasons for a cancelled transaction, that mean only "not now". */
 const BUSY = /^(TransactionConflict|TransactionInProgress|Throttling|ProvisionedThroughputExceeded|RequestLimit)/;
 
@@ -142,7 +145,7 @@ function toAction(table: string, write: Write, version: Version): TransactWriteI
 
 export function toItem({ key, value, expiresAt }: Write, version: Version): Item {
   const json = JSON.stringify(value);
-  const d = json.length > LONGEST_PLAIN_JSON ? { B: deflateRawSync(json, { level: 1 }) } : { S: json };
+  const d = json.length > LONGEST_PLAIN_JSON ? { B: deflateRawSync(json, DEFLATE) } : { S: json };
   const item: Item = { ...toKey(key), v: { N: String(version) }, d };
   if (expiresAt !== undefined) item.ttl = { N: String(Math.ceil(expiresAt / 1000)) };
   return item;
