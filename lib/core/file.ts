@@ -23,15 +23,24 @@ export interface FileInfo {
 /** The path of a file named exactly as the source is, such as `s3://b/orders`. It sorts before every other. */
 export const SOURCE_ITSELF = '\u0001';
 
+/** Where either text has none of these, JavaScript's own order, which is quicker, is that of UTF-8 too. */
+const MAY_SORT_OTHERWISE = /[\ud800-\uffff]/;
+
 /** Orders paths as their UTF-8 bytes, as object stores list them and the ledger keeps them. */
 export function comparePaths(a: string, b: string): number {
   if (a === b) return 0;
+  if (!MAY_SORT_OTHERWISE.test(a)) return a < b ? -1 : 1;
   const shared = Math.min(a.length, b.length);
   for (let i = 0; i < shared; i++) {
     const [left, right] = [a.charCodeAt(i), b.charCodeAt(i)];
     if (left !== right) return utf8Rank(left) - utf8Rank(right);
   }
   return a.length - b.length;
+}
+
+/** In place, and in `comparePaths` order. */
+export function sortPaths(paths: string[]): string[] {
+  return paths.some((path) => MAY_SORT_OTHERWISE.test(path)) ? paths.sort(comparePaths) : paths.sort();
 }
 
 /** UTF-16 puts surrogates below U+E000; UTF-8 puts what they encode above everything else. */

@@ -4,12 +4,10 @@ import { comparePaths, type FileInfo } from '../core/file.js';
 import { type FileRecord, isNews } from '../core/observe.js';
 import { type Feed, oldBefore, sourceOf, watchedSince } from './feed.js';
 import { type Ingested, ingest } from './ingest.js';
-import { partitions, type SourceState } from './ledger.js';
-import { scanPages } from './rows.js';
+import type { SourceState } from './ledger.js';
+import { RecordCursor } from './record-cursor.js';
 import type { ListRange } from './source.js';
-import type { Row, Store } from './store.js';
-
-const RECORDS_A_PAGE = 1000;
+import type { Row } from './store.js';
 
 /** One stretch of a listing, compared and ingested. */
 export interface Stretch {
@@ -27,12 +25,14 @@ export interface Stretch {
  * taken for deleted only once the listing has passed its place, so a listing that fails halfway deletes nothing.
  */
 export async function* compareListing(feed: Feed, state: SourceState, range: ListRange): AsyncGenerator<Stretch> {
-  const { store, clock } = feed.ports;
-  const records = new RecordCursor(store, feed.watch.id, range);
+  const { clock } = feed.ports;
+  const records = new RecordCursor(feed, range);
   const source = await sourceOf(feed);
   const beganAt = clock.now();
   let [last, readAt, volume] = [range.after, beganAt, state.volume];
 
+  // Only a whole pass is known to have many records, and nothing hangs on how fresh they are.
+  if (range.folder === '') records.readAhead(state.lastListing?.files ?? 0);
   for await (const page of source.list(range)) {
     readAt = page.readAt ?? beganAt;
     volume = page.volume ?? volume;
@@ -126,35 +126,5 @@ class ListedFiles {
 
   untaken(): FileInfo[] {
     return this.files.filter((_, index) => !this.#taken[index]);
-  }
-}
-
-/** Reads a watch's file records from all its shards, no further than the listing has come. */
-class RecordCursor {
-  readonly #shards: { pages: AsyncIterator<Row<FileRecord>[]>; rows: Row<FileRecord>[]; ended: boolean }[];
-
-  constructor(store: Store, watch: string, { folder, after }: ListRange) {
-    this.#shards = partitions.files(store, watch).map((pk) => ({
-      pages: scanPages(store, pk, { prefix: folder || undefined, after, limit: RECORDS_A_PAGE }),
-      rows: [],
-      ended: false,
-    }));
-  }
-
-  /** The records up to and including `last`, or all that are left, in no order. */
-  async *through(last: string | undefined): AsyncGenerator<Row<FileRecord>[]> {
-    do {
-      const rows = await Promise.all(
-        this.#shards.map(async (shard) => {
-          if (shard.rows.length === 0 && !shard.ended) {
-            const { value = [] } = await shard.pages.next();
-            Object.assign(shard, { rows: [...value], ended: value.length < RECORDS_A_PAGE });
-          }
-          const beyond = ({ key }: Row): boolean => last !== undefined && comparePaths(key.sk, last) > 0;
-          return shard.rows.splice(0, bisect(shard.rows, beyond));
-        }),
-      );
-      yield ([] as Row<FileRecord>[]).concat(...rows);
-    } while (this.#shards.some(({ rows, ended }) => rows.length === 0 && !ended));
   }
 }

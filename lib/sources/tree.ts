@@ -1,4 +1,4 @@
-import { comparePaths, type FileInfo } from '../core/file.js';
+import { comparePaths, type FileInfo, sortPaths } from '../core/file.js';
 import type { ListRange, Page } from '../engine/source.js';
 
 /** What one folder holds, in any order. Paths are below the source, and a folder's ends in `/`. */
@@ -29,13 +29,10 @@ export async function* walkTree(read: FolderReader, { folder, after = '' }: List
 
 function entriesAfter(folder: Folder | undefined, after: string): (FileInfo | string)[] {
   if (!folder) return [];
-  const files = folder.files.filter(({ path }) => comparePaths(path, after) > 0);
-  const folders = folder.folders.filter((path) => comparePaths(path, after) > 0 || after.startsWith(path));
-  const sorted = [...files, ...folders].sort((a, b) => comparePaths(pathOf(a), pathOf(b)));
   // A server may name an entry twice when the folder changes while it is being read.
-  return sorted.filter((entry, index) => index === 0 || pathOf(entry) !== pathOf(sorted[index - 1] ?? ''));
-}
-
-function pathOf(entry: FileInfo | string): string {
-  return typeof entry === 'string' ? entry : entry.path;
+  const entries = new Map<string, FileInfo | string>();
+  for (const file of folder.files) if (comparePaths(file.path, after) > 0) entries.set(file.path, file);
+  for (const path of folder.folders)
+    if (comparePaths(path, after) > 0 || after.startsWith(path)) entries.set(path, path);
+  return sortPaths([...entries.keys()]).map((path) => entries.get(path) as FileInfo | string);
 }

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { backoffMs } from '../../lib/core/backoff.js';
 import { renderDates } from '../../lib/core/dates.js';
 import { isNewer } from '../../lib/core/evidence.js';
-import { comparePaths } from '../../lib/core/file.js';
+import { comparePaths, sortPaths } from '../../lib/core/file.js';
 import { admits, rejection } from '../../lib/core/filter.js';
 import { digest, shardOf } from '../../lib/core/hash.js';
 import { reconcileIntervalMs } from '../../lib/core/pace.js';
@@ -20,6 +20,10 @@ test('paths sort as their UTF-8 bytes', () => {
   fc.assert(
     fc.property(name, name, (a, b) => Math.sign(comparePaths(a, b)) === bytewise(a, b)),
     { ...seeded, examples: [['\ufb01', '😀']] },
+  );
+  fc.assert(
+    fc.property(fc.array(name), (paths) => void expect(sortPaths([...paths])).toEqual(paths.toSorted(bytewise))),
+    { ...seeded, examples: [[['😀', 'a', '\ufb01']]] },
   );
 });
 

@@ -1,4 +1,4 @@
-import { comparePaths } from '../../core/file.js';
+import { comparePaths, sortPaths } from '../../core/file.js';
 
 const RUN_LENGTH = 32_768;
 
@@ -12,12 +12,12 @@ export class SortedNames implements Iterable<string> {
 
   add(name: string): void {
     if (this.#loose.push(name) < RUN_LENGTH) return;
-    this.#packed.push(this.#loose.sort(comparePaths).join('\0'));
+    this.#packed.push(sortPaths(this.#loose).join('\0'));
     this.#loose = [];
   }
 
   [Symbol.iterator](): Iterator<string> {
-    return merge([this.#loose.sort(comparePaths).values(), ...this.#packed.map(unpack)]);
+    return merge([sortPaths(this.#loose).values(), ...this.#packed.map(unpack)]);
   }
 }
 

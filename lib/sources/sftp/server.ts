@@ -12,6 +12,10 @@ const [END_OF_FOLDER, NO_SUCH_FILE, PERMISSION_DENIED] = [1, 2, 3];
 
 const STATS_AT_ONCE = 32;
 
+/** A batch is a round trip for about a hundred names. A folder that proves long has several asked for at once. */
+const BATCHES_ONE_BY_ONE = 4;
+const BATCHES_AT_ONCE = 4;
+
 /** A logged-in SFTP connection. */
 export class SftpServer implements FileServer {
   private constructor(
@@ -93,12 +97,24 @@ export class SftpServer implements FileServer {
     const handle = await this.openFolder(place);
     if (!handle) return undefined;
     const entries: FileEntryWithStats[] = [];
+    let ended = false;
+    const read = async (batches: number): Promise<void> => {
+      try {
+        for (let left = batches; left > 0 && !ended; left--) {
+          entries.push(...(await this.link.request<FileEntryWithStats[]>((sftp, done) => sftp.readdir(handle, done))));
+        }
+      } catch (error) {
+        // Servers differ in how they refuse a request past the end.
+        if (!ended && codeOf(error) !== END_OF_FOLDER) throw error;
+        ended = true;
+      }
+    };
     try {
-      for (;;)
-        entries.push(...(await this.link.request<FileEntryWithStats[]>((sftp, done) => sftp.readdir(handle, done))));
-    } catch (error) {
+      await read(BATCHES_ONE_BY_ONE);
+      await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, () => read(Infinity)));
+    } finally {
+      ended = true;
       await this.link.request((sftp, done) => sftp.close(handle, done));
-      if (codeOf(error) !== END_OF_FOLDER) throw error;
     }
     if (entries.length === 0) await this.requireEntry(place);
     return entries;
