@@ -39,6 +39,9 @@ export interface StoredFile extends Omit<FileInfo, 'path'> {
 
 type Traits = Pick<SourceSpec, 'container' | 'writtenInPlace' | 'timeStepMs'>;
 
+/** After this many changes that no listing has seen, one sort is cheaper than keeping the keys in order. */
+const MOST_KEYS_KEPT_IN_ORDER = 1000;
+
 /** A bucket, a server or a disk, in memory. Each change answers with the notification that it causes. */
 export class Bucket {
   /** While it is set, every call of its sources throws this. */
@@ -51,6 +54,7 @@ export class Bucket {
   readonly #files = new Map<string, StoredFile>();
   readonly #earlier = new Map<string, StoredFile[]>();
   #sorted: string[] | undefined;
+  #unlistedChanges = 0;
   #changes = 0;
 
   constructor(
@@ -63,8 +67,7 @@ export class Bucket {
   }
 
   keys(): readonly string[] {
-    this.#sorted ??= [...this.#files.keys()].sort(comparePaths);
-    return this.#sorted;
+    return [...this.#sortedKeys()];
   }
 
   put(key: string, upload: Upload = {}, lineage = String(this.#changes)): SourceEvent {
@@ -150,8 +153,14 @@ export class Bucket {
     }
   }
 
+  #sortedKeys(): string[] {
+    this.#unlistedChanges = 0;
+    this.#sorted ??= [...this.#files.keys()].sort(comparePaths);
+    return this.#sorted;
+  }
+
   #keysAfter(prefix: string, after: string): string[] {
-    const keys = this.keys();
+    const keys = this.#sortedKeys();
     const first = bisect(keys, (key) => comparePaths(key, prefix) >= 0 && comparePaths(key, after) > 0);
     return keys.slice(first, first + this.pageSize).filter((key) => key.startsWith(prefix));
   }
@@ -165,7 +174,11 @@ export class Bucket {
   }
 
   #set(key: string, file: StoredFile | undefined): void {
-    if (!file || !this.#files.has(key)) this.#sorted = undefined;
+    if (++this.#unlistedChanges > MOST_KEYS_KEPT_IN_ORDER) this.#sorted = undefined;
+    if (this.#sorted) {
+      const place = bisect(this.#sorted, (other) => comparePaths(other, key) >= 0);
+      this.#sorted.splice(place, Number(this.#files.has(key)), ...(file ? [key] : []));
+    }
     if (file) this.#files.set(key, file);
     else this.#files.delete(key);
   }
