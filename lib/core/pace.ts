@@ -13,6 +13,11 @@ export function reconcileIntervalMs({ reconcileIntervalMs: interval }: Input, fi
   return clamp(Math.round(affordable), 15 * MINUTE, 7 * DAY);
 }
 
+/** A look at a trigger's jobs reads all its active runs, so it rests a millisecond for each and lets more come due. */
+export function restBetweenLooksMs(activeRuns: number, awaited: boolean): number {
+  return Math.min(activeRuns, awaited ? 5 * SECOND : MINUTE);
+}
+
 /** The time between looks at a job: longer as it ages, and short while files wait for it to end. */
 export function statusIntervalMs(ageMs: number, awaited: boolean): number {
   return Math.round(awaited ? clamp(ageMs / 10, 100, 5 * SECOND) : clamp(ageMs / 4, SECOND, MINUTE));

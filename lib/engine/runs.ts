@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { backoffMs } from '../core/backoff.js';
-import { statusIntervalMs } from '../core/pace.js';
+import { restBetweenLooksMs, statusIntervalMs } from '../core/pace.js';
 import { DAY, earliest, MINUTE, SECOND } from '../core/time.js';
 import { concurrencyLimit } from './assess.js';
 import { followJob } from './follow.js';
@@ -32,9 +32,9 @@ export async function tendRuns(ports: Ports, record: TriggerRecord, stopAt: numb
   let [active, waiters] = await Promise.all([readActive(), readWaiters()]);
   const removed = record.removedAt !== undefined;
   const hasQueue = active.some(isQueued);
+  const isAwaited = (): boolean => hasQueue || waiters.length > 0;
   const dueAt = ({ value: run }: Row<ActiveRun>): number => {
-    if (run.phase === 'running')
-      return run.at + statusIntervalMs(run.at - (run.job?.startedAt ?? run.at), hasQueue || waiters.length > 0);
+    if (run.phase === 'running') return run.at + statusIntervalMs(run.at - (run.job?.startedAt ?? run.at), isAwaited());
     if (run.phase === 'building') return clock.now() + MINUTE;
     return removed || run.phase === 'queued' ? clock.now() + DAY : run.at;
   };
@@ -52,8 +52,10 @@ export async function tendRuns(ports: Ports, record: TriggerRecord, stopAt: numb
   // A lane that was handed a slot may not want it any more, and then it is the next one's.
   const mayHaveMore = free > 0 && (waiters.length > free || waiters.length === WAITERS_AT_ONCE);
   const unstarted = removed ? active.find((row) => row.value.phase === 'starting' || isQueued(row)) : undefined;
+  const restedAt = clock.now() + restBetweenLooksMs(active.length, isAwaited());
+  const dueTimes = active.map((row) => (row.value.phase === 'running' ? Math.max(dueAt(row), restedAt) : dueAt(row)));
   return {
-    next: admitted ? clock.now() : earliest([...active.map(dueAt), mayHaveMore ? clock.now() + SECOND : undefined]),
+    next: admitted ? clock.now() : earliest([...dueTimes, mayHaveMore ? clock.now() + SECOND : undefined]),
     trouble: unstarted
       ? {
           kind: 'triggerRemoved',
