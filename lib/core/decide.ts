@@ -5,8 +5,8 @@ import type { Trigger } from './trigger.js';
 
 /** What a lane remembers between decisions. Arrivals never write it, so a burst can't starve its dispatcher. */
 export interface LaneState {
-  /** A run too big for one commit, and until when its builder is left to it. */
-  building?: { runId: string; claim: Claim; heldUntil: number };
+  /** A run too big for one commit, until when its builder is left to it, and the time of the last chunk it took. */
+  building?: { runId: string; claim: Claim; heldUntil: number; reached?: number };
   /** Runs that the target has yet to accept. */
   starting?: string[];
   /** It waits for something that no arrival can change, so arrivals don't wake it. See `isBlocked`. */
@@ -19,6 +19,15 @@ export interface LaneState {
   missedAt?: number;
   /** The tracks that this partition's deadline run went without. Each fires by itself when it comes. */
   owed?: string[];
+  /** By track, while it waits for thousands of files. They only save reading, and may be dropped at any time. */
+  tallies?: Record<string, Tally>;
+}
+
+/** At most `count` of the files that wait arrived before `before`. */
+export interface Tally {
+  count: number;
+  before: number;
+  expiresAt: number;
 }
 
 export interface Waiting {

@@ -7,13 +7,17 @@ import type { Ports } from './ports.js';
 import { read, scan } from './rows.js';
 import type { Row } from './store.js';
 import { type Survey, survey } from './survey.js';
+import { Tallier } from './tally.js';
 
 /** A lane's decision, with all that was read to reach it. */
 export interface Assessment {
+  record: TriggerRecord;
   lane: Lane;
   situation: Situation;
   decision: Decision;
   survey: Survey;
+  /** What the lane should remember of its counts. It is its state's own unless there is something to write. */
+  tallies: LaneState['tallies'];
   /** The rows that a commit which acts on the decision must find unchanged. `slots` is absent where there is no limit. */
   rows: { state?: Row<LaneState>; slots?: { row?: Row } };
   /** The inputs that only polling notices, each with the start of its last whole listing. */
@@ -38,8 +42,9 @@ export async function assess(ports: Ports, record: TriggerRecord, lane: Lane): P
     concurrencyLimit(ports, record),
   ]);
   const needs = needsOf(trigger, lane);
+  const tallier = new Tallier(ports, lane, { now, deployedAt: record.changedAt }, state?.value.tallies);
   const [found, active] = await Promise.all([
-    survey(ports, trigger, lane, needs),
+    survey(ports, trigger, lane, needs, tallier),
     limit < Infinity ? scan(store, partitions.activeRuns(trigger.name), { limit }) : [],
   ]);
   const { lastChangeAt } = found.waiting;
@@ -55,7 +60,16 @@ export async function assess(ports: Ports, record: TriggerRecord, lane: Lane): P
     now,
   };
   const rows = { state, slots: limit < Infinity ? { row: slots } : undefined };
-  return { lane, situation, decision: decide(situation), survey: found, rows, polled };
+  return {
+    record,
+    lane,
+    situation,
+    decision: decide(situation),
+    survey: found,
+    tallies: tallier.tallies,
+    rows,
+    polled,
+  };
 }
 
 export async function polledInputs(ports: Ports, record: TriggerRecord): Promise<PolledInput[]> {

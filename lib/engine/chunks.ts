@@ -10,7 +10,7 @@ import type { Row, Store, Write } from './store.js';
 
 /** Enough to decide on without reading more than a few chunks, however many wait. */
 const HEAD_CHUNKS = 4;
-const MAX_PAGE_CHUNKS = 64;
+const MAX_PAGE_CHUNKS = 32;
 
 const MAX_CHUNK_FILES = 99;
 const MAX_CHUNK_BYTES = 100_000;
@@ -32,15 +32,16 @@ export function toLane({ trigger, layout, partition, stray, relay }: Lane): Lane
   return { trigger, layout, partition, ...(stray && { stray }), ...(relay !== undefined && { relay }) };
 }
 
-/** Without `tracks`, those of every track, in no order of time. */
-export function readHeads(store: Store, lane: Lane, tracks?: readonly string[]): Promise<Head[]> {
+/** Without `tracks`, those of every track, in no order of time. With them, `since` skips the chunks before it. */
+export function readHeads(store: Store, lane: Lane, tracks?: readonly string[], since?: number): Promise<Head[]> {
   const prefixes = tracks?.map((track) => `${track}/`) ?? [''];
   return Promise.all(
-    partitions
-      .chunks(store, lane)
-      .flatMap((pk) =>
-        prefixes.map(async (prefix) => ({ pk, prefix, rows: await scan(store, pk, { prefix, limit: HEAD_CHUNKS }) })),
-      ),
+    partitions.chunks(store, lane).flatMap((pk) =>
+      prefixes.map(async (prefix) => {
+        const after = since ? prefix + sortableTime(since) : undefined;
+        return { pk, prefix, rows: await scan(store, pk, { prefix, after, limit: HEAD_CHUNKS }) };
+      }),
+    ),
   );
 }
 
@@ -48,8 +49,12 @@ export function headsOn(heads: readonly Head[], tracks: readonly string[]): Head
   return heads.filter(({ prefix }) => tracks.includes(prefix.slice(0, -1)));
 }
 
+export function hasRows(heads: readonly Head[]): boolean {
+  return heads.some(({ rows }) => rows.length > 0);
+}
+
 export async function hasChunks(store: Store, lane: Lane): Promise<boolean> {
-  return (await readHeads(store, lane)).some(({ rows }) => rows.length > 0);
+  return hasRows(await readHeads(store, lane));
 }
 
 export async function newestChunk(store: Store, { pk, prefix, rows }: Head): Promise<Row<Chunk> | undefined> {

@@ -64,8 +64,10 @@ async function dispatchOnce(ports: Ports, record: TriggerRecord, lane: Lane, vis
 
   // Deciding again after the mark has changed is what finds the arrivals that it kept from waking the lane.
   const blocked = (assessment && isBlocked(assessment.decision)) || undefined;
-  if (blocked !== state?.value.blocked && assessment?.decision.action !== 'fire') {
-    const mark = laneWrite(lane, state, { ...state?.value, blocked }, ports.clock.now());
+  const tallies = assessment?.tallies;
+  const outdated = blocked !== state?.value.blocked || tallies !== state?.value.tallies;
+  if (outdated && assessment?.decision.action !== 'fire') {
+    const mark = laneWrite(lane, state, { ...state?.value, blocked, tallies }, ports.clock.now());
     return (await ports.store.commit([mark])) === undefined ? 'conflict' : 'again';
   }
   if (!assessment) return record.removedAt === undefined ? refile(ports, record, lane) : holdForReturn(ports, lane);
@@ -119,11 +121,12 @@ async function wait(
     case 'files': {
       const staleAt = (waiting.oldestAt ?? now) + trigger.staleAfterMs;
       if (assessment.lane.stray) return { next: now + DAY, trouble: strayTrouble(assessment) };
-      if (now < staleAt) return { next: staleAt };
+      const recountAt = Object.values(assessment.tallies ?? {}).map(({ expiresAt }) => expiresAt);
+      if (now < staleAt) return { next: earliest([staleAt, ...recountAt]) };
       const set = partitionLabel(assessment.lane) || 'A set of files';
       const lacks = decision.missing.map(({ label }) => label).join(', ');
       const message = `${set} has been incomplete since ${new Date(waiting.oldestAt ?? now).toISOString()}: it waits for ${lacks}.`;
-      return { next: now + DAY, trouble: { kind: 'setIncomplete', message } };
+      return { next: earliest([now + DAY, ...recountAt]), trouble: { kind: 'setIncomplete', message } };
     }
   }
 }

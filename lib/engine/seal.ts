@@ -7,6 +7,7 @@ import type { Assessment } from './assess.js';
 import { keepOnly, readHeads, sizeOf } from './chunks.js';
 import { type ActiveRun, keys, type RunPart } from './ledger.js';
 import { partWrites, toParts } from './parts.js';
+import { pick } from './pick.js';
 import type { Ports } from './ports.js';
 import { batches, put, randomId, read } from './rows.js';
 import type { Row, Write } from './store.js';
@@ -43,10 +44,10 @@ export async function openRuns(
   stopAt: number,
 ): Promise<Sealed[] | undefined> {
   const { lane, situation, survey, rows } = assessment;
-  const claim = claimFor(assessment, fire);
+  const { claim, chunks } = await pick(ports, assessment, claimFor(assessment, fire));
   const limit = claim.limit ?? Infinity;
   const room = runsAtOnce(assessment, fire);
-  const { entries, complete } = await gather(claimedEntries(ports, survey.heads, claim), room * limit, 2 * room);
+  const { entries, complete } = await gather(chunks, room * limit, 2 * room);
   // A smaller batch that is left over gets a decision of its own.
   const fullBatches = [...batches(entries, Math.min(limit, entries.length || 1))].filter(
     ({ length }) => length === limit,
@@ -94,11 +95,12 @@ export async function continueRun(
 ): Promise<Sealed[] | undefined> {
   const { building, ...rest } = stateRow.value;
   if (!building) return undefined;
-  const { runId, claim } = building;
+  const { runId, claim, reached } = building;
   const key = keys.activeRun(lane.trigger, runId);
   const [row] = await read(ports.store, [key]);
   if (row?.value.phase !== 'building') return undefined;
-  const heads = await readHeads(ports.store, lane, claim.tracks);
+  // Not from the start, where the files that the claim leaves would be read again for each commit.
+  const heads = await readHeads(ports.store, lane, claim.tracks, reached);
   const { entries, complete } = await gather(
     claimedEntries(ports, heads, claim),
     (claim.limit ?? Infinity) - row.value.count,
@@ -108,7 +110,7 @@ export async function continueRun(
   const now = ports.clock.now();
   const state = complete
     ? { ...rest, starting: [runId] }
-    : { ...rest, building: { ...building, heldUntil: holdEnd(now, stopAt) } };
+    : { ...rest, building: { ...building, heldUntil: holdEnd(now, stopAt), reached: entries.at(-1)?.row.value.at } };
   const version = await ports.store.commit([
     laneWrite(lane, stateRow, state, now),
     put(key, row, run),
@@ -156,7 +158,8 @@ function runsAtOnce({ situation: { trigger, state, freeSlots } }: Assessment, { 
 
 function afterFiring(state: LaneState, lane: Lane, { reason, missing }: Fire, now: number): LaneState {
   const owes = isPartitioned(lane) && (reason === 'deadline' || reason === 'late') && missing.length > 0;
-  return { ...state, release: undefined, lastFiredAt: now, owed: owes ? missing.map(({ track }) => track) : undefined };
+  const owed = owes ? missing.map(({ track }) => track) : undefined;
+  return { ...state, release: undefined, tallies: undefined, lastFiredAt: now, owed };
 }
 
 /** Up to `wanted` entries, or as many as one commit moves. `complete`: no more are to be had, or no more are wanted. */

@@ -4,13 +4,14 @@ import { type FileInfo, folderOf } from '../core/file.js';
 import type { Lane, Need } from '../core/lane.js';
 import { toRunItem } from '../core/run.js';
 import { earliest } from '../core/time.js';
-import type { Trigger } from '../core/trigger.js';
-import { type Head, headsOn, newestChunk, readChunks, readHeads } from './chunks.js';
+import type { SelectSpec, Trigger } from '../core/trigger.js';
+import { type Head, hasRows, headsOn, newestChunk, readChunks, readHeads } from './chunks.js';
 import { type Chunk, partitions } from './ledger.js';
 import type { Ports } from './ports.js';
 import { scan } from './rows.js';
 import { MAX_SELECT_ITEMS, select } from './select.js';
 import type { Row } from './store.js';
+import { TALLY_STEP, type Tallier } from './tally.js';
 
 /** A waiting file, and the chunk that it waits in. */
 export interface Entry {
@@ -28,7 +29,13 @@ export interface Survey {
 }
 
 /** Reads only the ends of each track, unless a condition depends on the files themselves. */
-export async function survey(ports: Ports, trigger: Trigger, lane: Lane, needs: Need[]): Promise<Survey> {
+export async function survey(
+  ports: Ports,
+  trigger: Trigger,
+  lane: Lane,
+  needs: Need[],
+  tallier?: Tallier,
+): Promise<Survey> {
   const { store } = ports;
   const heads = await readHeads(
     store,
@@ -55,24 +62,40 @@ export async function survey(ports: Ports, trigger: Trigger, lane: Lane, needs: 
 
   for (const need of needs.filter(({ kind }) => kind === 'marker')) await chooseMarker(ports, found, need, fileNeeds);
   const awaitsMarker = found.markers.length < needs.length - fileNeeds.length;
-  if (!lane.stray && !awaitsMarker && (trigger.select || trigger.order || trigger.exactly !== undefined)) {
-    await countPicked(ports, trigger, lane, found, fileNeeds);
-  } else {
-    for (const { track, least } of fileNeeds) {
-      found.waiting.counts[track] = await count(ports, found, claim, track, lane.stray ? 1 : Math.max(least, 1));
-    }
+  if (trigger.select && !lane.stray && !awaitsMarker) {
+    await countSelected(ports, trigger, trigger.select, lane, found, fileNeeds);
+    return found;
+  }
+  for (const need of fileNeeds) {
+    const { track, least } = need;
+    // One more than `exactly` shows that there are too many.
+    const enough = lane.stray ? 1 : Math.max(trigger.exactly === undefined ? least : least + 1, 1);
+    const worthATally = enough > TALLY_STEP && found.markers.length === 0 && hasRows(headsOn(heads, [track]));
+    const total =
+      tallier && worthATally
+        ? await tallier.count(need, claim.cutoffAt, enough)
+        : await count(ports, found, claim, track, enough);
+    found.waiting.counts[track] = Math.min(total, claim.limit ?? Infinity);
   }
   return found;
 }
 
 /** The files that the claim takes from these tracks, in order of arrival. */
-export async function* claimedEntries(
+export function claimedEntries(
   ports: Ports,
   heads: Head[],
   claim: Claim,
   tracks = claim.tracks,
 ): AsyncGenerator<Entry[]> {
-  for await (const row of readChunks(ports.store, headsOn(heads, tracks))) {
+  return entriesIn(readChunks(ports.store, headsOn(heads, tracks)), claim);
+}
+
+/** The files that the claim takes from these chunks, which come oldest first. */
+export async function* entriesIn(
+  rows: AsyncIterable<Row<Chunk>> | Row<Chunk>[],
+  claim: Claim,
+): AsyncGenerator<Entry[]> {
+  for await (const row of rows) {
     if (row.value.at > claim.cutoffAt) return;
     const files = row.value.files.filter((file) => takes(claim, row.value.origin.input, file));
     if (files.length > 0) yield files.map((file) => ({ row, file }));
@@ -113,34 +136,45 @@ async function chooseMarker(ports: Ports, found: Survey, { track, input }: Need,
   found.waiting.counts[track] = 1;
 }
 
-/** Counts what is left after `order`, the limit and `select`, in that order. */
-async function countPicked(
-  ports: Ports,
-  trigger: Trigger,
-  lane: Lane,
-  found: Survey,
-  fileNeeds: Need[],
-): Promise<void> {
-  const { claim, waiting } = found;
-  const { order } = trigger;
-  const limit = Math.min(claim.limit ?? Infinity, trigger.select ? MAX_SELECT_ITEMS : Infinity);
+/** The first `limit` files, in that order or else as they arrived. `last` bounds a claim to the same. */
+export async function firstInOrder(
+  chunks: AsyncIterable<Entry[]>,
+  order: Trigger['order'],
+  limit: number,
+): Promise<{ picked: Entry[]; last?: Claim['last'] }> {
   let picked: Entry[] = [];
+  /** The last of `limit` that have been found. What comes after it need not be sorted. */
+  let bar: FileInfo | undefined;
   const keepFirst = (): void => {
     if (order) picked.sort((a, b) => compareInOrder(order, a.file, b.file));
     picked = picked.slice(0, limit);
+    bar = picked[limit - 1]?.file;
   };
-  for await (const entries of claimedEntries(ports, found.heads, claim)) {
-    picked.push(...entries);
+  for await (const entries of chunks) {
+    for (const entry of entries) if (!order || !bar || compareInOrder(order, entry.file, bar) <= 0) picked.push(entry);
     if (!order && picked.length >= limit) break;
     if (picked.length > 2 * limit + 1000) keepFirst();
   }
   keepFirst();
   const last = picked.at(-1)?.file;
-  if (limit < Infinity) claim.limit = limit;
-  if (order && last) claim.last = { order, modifiedAt: last.modifiedAt, path: last.path };
+  return { picked, last: order && last && { order, modifiedAt: last.modifiedAt, path: last.path } };
+}
+
+/** Counts what is left after `order`, the limit and `select`, in that order. */
+async function countSelected(
+  ports: Ports,
+  trigger: Trigger,
+  spec: SelectSpec,
+  lane: Lane,
+  { claim, waiting, heads }: Survey,
+  fileNeeds: Need[],
+): Promise<void> {
+  const limit = Math.min(claim.limit ?? Infinity, MAX_SELECT_ITEMS);
+  const { picked, last } = await firstInOrder(claimedEntries(ports, heads, claim), trigger.order, limit);
+  Object.assign(claim, { limit, last });
 
   const items = picked.map(({ row, file }) => toRunItem(row.value.origin, file));
-  const selected = trigger.select && items.length > 0 ? await select(ports, trigger.select, lane, items) : items;
+  const selected = items.length > 0 ? await select(ports, spec, lane, items) : items;
   for (const { track, input, kind } of fileNeeds) {
     waiting.counts[track] =
       kind === 'required'
