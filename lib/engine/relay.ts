@@ -1,13 +1,14 @@
 import { type Claim, takes } from '../core/claim.js';
-import { isPartitioned, type Lane, type Need } from '../core/lane.js';
+import { isPartitioned, type Lane, laneId, type Need } from '../core/lane.js';
 import type { Assessment } from './assess.js';
-import { keepOnly, lanesOf, NewChunks, readChunks, readHeads } from './chunks.js';
+import { keepOnly, NewChunks, readChunks, readHeads } from './chunks.js';
 import { keys } from './ledger.js';
 import type { Ports } from './ports.js';
 import { read, retryConflicts } from './rows.js';
 import { laneWrite } from './seal.js';
 import type { Entry } from './survey.js';
 import { commitAndWake, type Outcome } from './timers.js';
+import { chunksUnder } from './under-folder.js';
 
 /**
  * In place of a run, for a marker above the partitions, as Spark's `partitionBy` writes it: each partition with files
@@ -15,14 +16,18 @@ import { commitAndWake, type Outcome } from './timers.js';
  */
 export async function relayMarker(
   ports: Ports,
-  { lane: from, survey, situation, rows }: Assessment,
+  { record, lane: from, survey, situation, rows }: Assessment,
   stopAt: number,
 ): Promise<Outcome | 'again' | 'conflict'> {
   const [marker] = survey.markers;
   const writes = [laneWrite(from, rows.state, {}, ports.clock.now())];
   if (marker) {
-    const lanes = await lanesOf(ports.store, from.trigger);
-    for (const lane of lanes.filter((other) => isPartitioned(other) && other.layout === from.layout)) {
+    // Not the lanes that have timers: a partition has none between its first commit and the arming that follows it.
+    const lanes = new Map<string, Lane>();
+    for await (const { lane } of chunksUnder(ports.store, record, marker)) {
+      if (isPartitioned(lane) && lane.layout === from.layout) lanes.set(laneId(lane), lane);
+    }
+    for (const lane of lanes.values()) {
       const given = await retryConflicts(ports, () => giveCopy(ports, lane, marker, survey.claim, situation.needs));
       if (given && ports.clock.now() >= stopAt) return { next: ports.clock.now() };
     }

@@ -96,3 +96,14 @@ test('a file that changes while a big run is being built waits for quiet again',
   await bed.advance('5m');
   expect(batches(bed)).toEqual([files.slice(0, -1), files.slice(-1)]);
 });
+
+test('a marker above the partitions releases one whose first file is committed but has yet to set its timer', async () => {
+  const bed = await watch({ marker: '_SUCCESS', partitionBy: 'dt={date}/', reconcileInterval: 'never' });
+  const { ports, clock } = bed.host;
+  vi.spyOn(ports.timers, 'send').mockImplementationOnce(() => clock.sleep(20_000));
+  bed.put('dt=1/p1');
+  await bed.advance('10s');
+  bed.put('_SUCCESS');
+  await bed.advance('10m');
+  expect(batches(bed)).toEqual([['dt=1/p1']]);
+});
