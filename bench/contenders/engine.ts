@@ -21,20 +21,27 @@ const trigger = (name: string, options: object) =>
 export const pathOf = (n: number) =>
   `dt=2027-01-${String(1 + (n % 28)).padStart(2, '0')}/part-${String(n).padStart(8, '0')}.parquet`;
 
+/** Each file's name ends in a number of its own. */
+const NUMBERED_PATH = /"path":"[^"]*?(\d+)\.\w+"/g;
+const MOST_FILES = 10_000_000;
+
 export class Rig {
-  /** How often each path has been in a run. */
-  readonly delivered = new Map<string, number>();
+  /** Whether the file with each number has been in a run. A byte each, so that the check takes little memory. */
+  readonly #delivered = new Uint8Array(MOST_FILES);
+  #repeats = 0;
   readonly timers = new LocalTimers((wake) => handleWake(this.ports, wake));
   readonly ports: Ports;
   readonly router: EventRouter;
   runs = 0;
   files = 0;
 
-  /** With `counts`, only the totals are kept, so that the check takes no memory. */
-  constructor(store: Store, { startMs = 0, counts = false } = {}) {
-    const deliver = ({ path }: { path: string }) => {
-      this.files++;
-      if (!counts) this.delivered.set(path, (this.delivered.get(path) ?? 0) + 1);
+  constructor(store: Store, { startMs = 0 } = {}) {
+    const deliver = (json: string) => {
+      for (const [, number] of json.matchAll(NUMBERED_PATH)) {
+        this.files++;
+        this.#repeats += this.#delivered[Number(number)] ?? 1;
+        this.#delivered[Number(number)] = 1;
+      }
     };
     this.ports = {
       store,
@@ -42,7 +49,7 @@ export class Rig {
       timers: this.timers,
       manifests: {
         async write(_, runId, text) {
-          for await (const lines of text) for (const line of lines.trimEnd().split('\n')) deliver(JSON.parse(line));
+          for await (const lines of text) deliver(lines);
           return runId;
         },
       },
@@ -51,7 +58,7 @@ export class Rig {
         maxPayloadBytes: 256_000,
         start: async ({ runId, files, manifest }) => {
           if (startMs > 0) await sleep(startMs);
-          if (!manifest) files.forEach(deliver);
+          if (!manifest) deliver(JSON.stringify(files));
           this.runs++;
           return { id: runId };
         },
@@ -88,7 +95,7 @@ export class Rig {
     await this.until(files);
     await this.timers.idle();
     assert.equal(this.files, files);
-    for (const [path, times] of this.delivered) assert.equal(times, 1, path);
+    assert.equal(this.#repeats, 0);
   }
 }
 
