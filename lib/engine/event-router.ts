@@ -3,16 +3,13 @@ import type { Evidence } from '../core/evidence.js';
 import { SOURCE_ITSELF } from '../core/file.js';
 import { SECOND } from '../core/time.js';
 import type { Input, Trigger } from '../core/trigger.js';
-import { readTriggers } from './catalog.js';
+import { DefinitionsCache } from './definitions-cache.js';
 import { type Feed, feedsOf, watchedSince } from './feed.js';
 import { ask, ingest } from './ingest.js';
-import { checkFormat, keys } from './ledger.js';
 import { lookAgain } from './look.js';
 import { Novelty } from './novelty.js';
 import type { Ports } from './ports.js';
-import { read } from './rows.js';
 import type { SourceEvent } from './source.js';
-import type { Version } from './store.js';
 
 /** Listings round a write's time to the second, so the time that its event gives is this close to theirs. */
 const EVENT_TIME_ERROR_MS = SECOND;
@@ -21,12 +18,8 @@ interface Route extends Feed {
   novelty: Novelty;
 }
 
-interface Routes {
-  version?: Version;
-  checkedAt: number;
-  /** By container and root. An event costs a look-up for each folder in its key, however many triggers there are. */
-  feeds: Map<string, Route[]>;
-}
+/** By container and root. An event costs a look-up for each folder in its key, however many triggers there are. */
+type Routes = Map<string, Route[]>;
 
 interface Routed {
   event: SourceEvent;
@@ -35,16 +28,18 @@ interface Routed {
 
 /** Hands notifications to the triggers that watch their keys. */
 export class EventRouter {
-  #routes: Routes | undefined;
+  readonly #routes: DefinitionsCache<Routes>;
 
-  constructor(private readonly ports: Ports) {}
+  constructor(private readonly ports: Ports) {
+    this.#routes = new DefinitionsCache(ports, (all) => routesOf(all.flatMap((record) => feedsOf(ports, record))));
+  }
 
   /** Answers with the events that must come again. One trigger's trouble doesn't hold up another's events. */
   async ingest(
     events: readonly SourceEvent[],
     accepts: (trigger: Trigger, input: Input) => boolean = () => true,
   ): Promise<Set<SourceEvent>> {
-    const { feeds } = await this.#currentRoutes();
+    const feeds = await this.#routes.current();
     const byFeed = new Map<Route, Routed[]>();
     for (const event of events) {
       for (const [feed, path] of watchers(feeds, event)) {
@@ -68,33 +63,18 @@ export class EventRouter {
     );
     return failed;
   }
-
-  async #currentRoutes(): Promise<Routes> {
-    const { store, clock, limits } = this.ports;
-    const checkedAt = clock.now();
-    const known = this.#routes;
-    if (known && checkedAt < known.checkedAt + limits.definitionsTtlMs) return known;
-    const [ledger] = await read(store, [keys.ledger]);
-    checkFormat(ledger?.value);
-    const feeds = known && known.version === ledger?.version ? known.feeds : await this.#readFeeds();
-    this.#routes = { version: ledger?.version, checkedAt, feeds };
-    return this.#routes;
-  }
-
-  async #readFeeds(): Promise<Routes['feeds']> {
-    const feeds: Routes['feeds'] = new Map();
-    for (const record of await readTriggers(this.ports.store)) {
-      for (const feed of record.removedAt === undefined ? feedsOf(this.ports, record) : []) {
-        const { source, detect } = feed.input;
-        const place = `${source.container}\n${source.root}`;
-        if (detect !== 'poll') feeds.set(place, [...(feeds.get(place) ?? []), { ...feed, novelty: new Novelty() }]);
-      }
-    }
-    return feeds;
-  }
 }
 
-function* watchers(feeds: Routes['feeds'], { container, key }: SourceEvent): Generator<[Route, string]> {
+function routesOf(all: Feed[]): Routes {
+  const routes: Routes = new Map();
+  for (const feed of all.filter(({ input }) => input.detect !== 'poll')) {
+    const place = `${feed.input.source.container}\n${feed.input.source.root}`;
+    routes.set(place, [...(routes.get(place) ?? []), { ...feed, novelty: new Novelty() }]);
+  }
+  return routes;
+}
+
+function* watchers(feeds: Routes, { container, key }: SourceEvent): Generator<[Route, string]> {
   const at = (root: string): Route[] => feeds.get(`${container}\n${root}`) ?? [];
   if (key.endsWith('/') || key === '') return;
   for (const feed of at('')) yield [feed, key];

@@ -2,8 +2,8 @@ import { messageOf } from '../core/errors.js';
 import { MINUTE } from '../core/time.js';
 import { type AdapterContext, type Ports, raise, resolve } from '../engine/index.js';
 import { isAuthentic } from './authenticate.js';
-import { pushSettingsOf, webhookPath } from './push.js';
-import { type Subscriber, Subscriptions } from './subscriptions.js';
+import { pushSettingsOf } from './push.js';
+import { pathOf, type Subscriber, Subscriptions } from './subscriptions.js';
 
 export interface WebhookRequest {
   method: string;
@@ -44,7 +44,7 @@ export class WebhookReceiver {
     const [, path = '', query = ''] = /^([^?]*)\??(.*)$/s.exec(request.url) ?? [];
     let addressee: Subscriber | undefined;
     try {
-      addressee = (await this.subscriptions.all()).find((subscriber) => pathOf(subscriber) === path.replace(/\/$/, ''));
+      addressee = await this.subscriptions.at(path.replace(/\/$/, ''));
       const auth = addressee && pushSettingsOf(addressee.input.source).webhook;
       if (!addressee || !auth) return refusal(404, 'No trigger takes a webhook at this path.');
       // Tokens are often base64, whose + a form would take for a space.
@@ -89,10 +89,6 @@ export class WebhookReceiver {
     // If the store is what failed, the sender's retry is all that is left.
     await raise(this.ports, { ...troubleOf(addressee), message }).catch(() => undefined);
   }
-}
-
-function pathOf({ trigger, input }: Subscriber): string {
-  return webhookPath(trigger.name, input.name);
 }
 
 function troubleOf(subscriber: Subscriber): { trigger: string; kind: 'sourceFailing'; subject: string } {

@@ -1,12 +1,21 @@
 import type { AzureSettings } from '../config/sources/azure.js';
 import { messageOf } from '../core/errors.js';
 import type { Input, SourceSpec, Trigger } from '../core/trigger.js';
-import { EventRouter, type Ports, raise, readTriggers, requestListing } from '../engine/index.js';
+import { DefinitionsCache } from '../engine/definitions-cache.js';
+import {
+  EventRouter,
+  type Ports,
+  raise,
+  requestListing,
+  type SourceEvent,
+  type TriggerRecord,
+} from '../engine/index.js';
+import { pooled } from '../engine/pooled.js';
 import { decodeS3Message } from '../sources/s3/events.js';
 import { azureContainer, decodeEventGrid } from './event-grid.js';
 import type { Message } from './message.js';
 import { decodePubSub } from './pub-sub.js';
-import { pushOf, pushSettingsOf } from './push.js';
+import { pushOf, pushSettingsOf, webhookPath } from './push.js';
 
 /** An input whose events are pushed. */
 export interface Subscriber {
@@ -20,26 +29,36 @@ const decoders: Record<string, (body: string) => Message> = {
   gcs: decodePubSub,
 };
 
+/** The subscribers that trust one sender, or read one queue. */
+interface Channel {
+  subscribers: Subscriber[];
+  /** Their containers, by the name that events give each. */
+  containers: Map<string, Set<string>>;
+  /** Answers for each event with whether it is on record. */
+  record(events: SourceEvent[]): Promise<boolean[]>;
+}
+
+interface Directory {
+  byPath: Map<string, Subscriber>;
+  channels: Map<string, Channel>;
+}
+
 /** Takes pushed messages into the ledger, whether a webhook or a queue brought them. */
 export class Subscriptions {
   private readonly router: EventRouter;
-  private known?: { subscribers: Subscriber[]; at: number };
+  private readonly directory: DefinitionsCache<Directory>;
 
   constructor(private readonly ports: Ports) {
     this.router = new EventRouter(ports);
+    this.directory = new DefinitionsCache(ports, (records) => this.index(records));
   }
 
   async all(): Promise<Subscriber[]> {
-    const now = this.ports.clock.now();
-    if (!this.known || now - this.known.at > this.ports.limits.definitionsTtlMs) {
-      const records = await readTriggers(this.ports.store);
-      const subscribers = records
-        .filter(({ removedAt }) => removedAt === undefined)
-        .flatMap(({ definition: trigger }) => trigger.inputs.map((input) => ({ trigger, input })))
-        .filter(({ input }) => input.detect !== 'poll' && pushOf(input.source));
-      this.known = { subscribers, at: now };
-    }
-    return this.known.subscribers;
+    return [...(await this.directory.current()).byPath.values()];
+  }
+
+  async at(path: string): Promise<Subscriber | undefined> {
+    return (await this.directory.current()).byPath.get(path);
   }
 
   /**
@@ -47,24 +66,47 @@ export class Subscriptions {
    * Throws if it should be delivered again.
    */
   async deliver(addressee: Subscriber, body: string): Promise<Message> {
-    const channel = channelOf(addressee.input.source);
     const message = await this.decode(addressee, body);
-    const sharers = (await this.all()).filter(({ input }) => channelOf(input.source) === channel);
-    const names = new Map(sharers.map(({ input: { source } }) => [source.container, nameInEvents(source)]));
-    const events = [...names].flatMap(([container, name]) =>
-      message.events.filter((event) => event.container === name).map((event) => ({ ...event, container })),
+    const channel = (await this.directory.current()).channels.get(channelOf(addressee.input.source));
+    if (!channel) return message;
+    const events = message.events.flatMap((event) =>
+      [...(channel.containers.get(event.container) ?? [])].map((container) => ({ ...event, container })),
     );
-    const failed = await this.router.ingest(events, (_, input) => channelOf(input.source) === channel);
-    if (failed.size > 0) throw new Error(`${failed.size} of its events could not be recorded.`);
+    const failed = (await channel.record(events)).filter((recorded) => !recorded);
+    if (failed.length > 0) throw new Error(`${failed.length} of its events could not be recorded.`);
 
-    for (const { trigger, input } of sharers) {
+    const { folders = [] } = message;
+    for (const { trigger, input } of folders.length > 0 ? channel.subscribers : []) {
       const name = nameInEvents(input.source);
-      const touched = message.folders?.some(
-        ({ container, key }) => container === name && overlap(key, input.source.root),
-      );
+      const touched = folders.some(({ container, key }) => container === name && overlap(key, input.source.root));
       if (touched) await requestListing(this.ports, trigger.name, input.name);
     }
     return message;
+  }
+
+  private index(records: TriggerRecord[]): Directory {
+    const subscribers = records
+      .flatMap(({ definition: trigger }) => trigger.inputs.map((input) => ({ trigger, input })))
+      .filter(({ input }) => input.detect !== 'poll' && pushOf(input.source));
+    const channels = new Map<string, Channel>();
+    for (const subscriber of subscribers) {
+      const { source } = subscriber.input;
+      const [id, name] = [channelOf(source), nameInEvents(source)];
+      const channel = channels.get(id) ?? this.newChannel(id);
+      channel.subscribers.push(subscriber);
+      channel.containers.set(name, (channel.containers.get(name) ?? new Set<string>()).add(source.container));
+      channels.set(id, channel);
+    }
+    return { byPath: new Map(subscribers.map((each) => [pathOf(each), each])), channels };
+  }
+
+  private newChannel(id: string): Channel {
+    const ingest = async (events: SourceEvent[]): Promise<boolean[]> => {
+      const failed = await this.router.ingest(events, (_, input) => channelOf(input.source) === id);
+      return events.map((event) => !failed.has(event));
+    };
+    // Most senders post each event by itself, so the messages that come in one turn of the event loop share a commit.
+    return { subscribers: [], containers: new Map(), record: pooled(ingest, setImmediate) };
   }
 
   private async decode({ trigger, input }: Subscriber, body: string): Promise<Message> {
@@ -80,6 +122,10 @@ export class Subscriptions {
     }
     return message;
   }
+}
+
+export function pathOf({ trigger, input }: Subscriber): string {
+  return webhookPath(trigger.name, input.name);
 }
 
 /** The same for sources that trust the same sender, or read the same queue. */

@@ -1,7 +1,8 @@
 // The receiver on a real local host. Its sources' servers are stubs that list nothing, so only events can cause a run.
 import { generateKeyPair } from 'jose';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { readSecret } from '../../lib/aws/secrets.js';
+import { deploy } from '../../lib/engine/index.js';
 import { decodeEventGrid } from '../../lib/webhooks/event-grid.js';
 import { decodePubSub } from '../../lib/webhooks/pub-sub.js';
 import { MAX_BODY_BYTES, WebhookReceiver } from '../../lib/webhooks/receiver.js';
@@ -94,6 +95,32 @@ describe('the receiver', () => {
     await post(landfall.webhookUrl('other'), [blobPut('in/z')], 'another');
     await landfall.delivers(['a', 'in/a', 'z']);
     expect(landfall.delivered('other')).toEqual(['z']);
+  });
+
+  test('asks again only for the events that it could not record, of those that came together', async () => {
+    const source = await azureSource();
+    const url = 'https://landing.blob.core.windows.net/box/out/';
+    const landfall = await watching({ t: { source }, broken: { source: { ...source, url } } });
+    const { store } = landfall.host.ports;
+    const commit = store.commit.bind(store);
+    vi.spyOn(store, 'commit').mockImplementation((writes) =>
+      writes.some(({ key }) => key.sk === 'lost') ? Promise.reject(new Error('No room')) : commit(writes),
+    );
+    const receiver = new WebhookReceiver(landfall.host.ports, { secret: readSecret });
+    const send = (key: string) => {
+      const body = [Buffer.from(JSON.stringify(blobPut(key)))];
+      return receiver.receive({ method: 'POST', url: '/t', headers: { authorization: TOKEN }, body });
+    };
+    const answers = await Promise.all(['in/a', 'out/lost', 'in/b', 'in/a'].map(send));
+    expect(answers.map(({ status }) => status)).toEqual([200, 503, 200, 200]);
+    await landfall.delivers(['a', 'b']);
+  });
+
+  test('follows a change of the triggers', async () => {
+    const landfall = await watching({ t: { source: await azureSource() } });
+    expect((await post(landfall.webhookUrl(), [], TOKEN)).status).toBe(200);
+    await deploy(landfall.host.ports, []);
+    expect((await post(landfall.webhookUrl(), [], TOKEN)).status).toBe(404);
   });
 
   test('asks for the events again when its secret is missing, and says why', async () => {
