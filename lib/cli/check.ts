@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { pMapIterable } from 'p-map';
 import { sourceUrl } from '../core/run.js';
 import type { Trigger } from '../core/trigger.js';
 import { type Finding, type Ports, readIncidents, readTriggers } from '../engine/index.js';
@@ -22,6 +23,9 @@ interface Result extends Finding {
   subject: string;
 }
 
+/** OpenSSH starts to drop connections once ten are logging in. */
+const TRIGGERS_AT_ONCE = 8;
+
 export function define(command: Command): void {
   withConnection(withDefinitions(command))
     .option('--json', 'print the findings as JSON')
@@ -29,8 +33,11 @@ export function define(command: Command): void {
       const flags = command.opts<Flags>();
       const subjects = await subjectsOf(command, flags);
       const findings: Result[] = [];
-      for (const trigger of subjects.triggers) {
-        const found = [...(await checkTrigger(trigger, subjects)), ...(flags.stack ? [] : checkEmail(trigger))];
+      const check = async (trigger: Trigger): Promise<[Trigger, Result[]]> => [
+        trigger,
+        [...(await checkTrigger(trigger, subjects)), ...(flags.stack ? [] : checkEmail(trigger))],
+      ];
+      for await (const [trigger, found] of pMapIterable(subjects.triggers, check, { concurrency: TRIGGERS_AT_ONCE })) {
         if (!flags.json) show(trigger, found);
         findings.push(...found);
       }
