@@ -55,7 +55,7 @@ function withIncludes(file: string, documents: unknown[]): Tree {
   const patterns = documents.flatMap((document) => listAt(document, 'include')).map(String);
   const included = new Set(patterns.flatMap((pattern) => expand(dirname(file), pattern)));
   included.delete(join(file));
-  return treeAt([...documents, ...[...included].flatMap(readDocuments)].reduce(merge, {}));
+  return treeAt(merge([...documents, ...[...included].flatMap(readDocuments)]));
 }
 
 /** As in the Databricks CLI, each part of a pattern stands for one level. A plain path must exist. */
@@ -78,7 +78,7 @@ function jobsOfBundle(base: Tree, { target: wanted, variables }: BundleChoices):
   const targets = treeAt(base.targets ?? base.environments);
   const name = chooseTarget(targets, wanted);
   const { variables: overrides, ...target } = name === undefined ? {} : treeAt(targets, name);
-  const bundle = treeAt([base, target, { bundle: { target: name, environment: name } }].reduce(merge, {} as unknown));
+  const bundle = treeAt(merge([base, target, { bundle: { target: name, environment: name } }]));
   const resolve = resolverOf(bundle, treeAt(overrides), variables);
   const presets = { ...(bundle.mode === 'development' && DEVELOPMENT), ...treeAt(bundle, 'presets') };
   const host = at(bundle, 'workspace', 'host');

@@ -44,10 +44,17 @@ export function listAt(value: unknown, ...path: string[]): unknown[] {
 }
 
 /** As bundles merge: maps key by key, lists end to end, and otherwise the later value. */
-export function merge(base: unknown, later: unknown): unknown {
-  if (Array.isArray(base) && Array.isArray(later)) return [...base, ...later];
-  if (!isTree(base) || !isTree(later)) return later ?? base;
-  return Object.fromEntries(
-    Object.keys({ ...base, ...later }).map((key) => [key, merge(at(base, key), at(later, key))]),
-  );
+export function merge(values: unknown[]): unknown {
+  const given = values.filter((value) => value !== undefined && value !== null);
+  const last = given.at(-1);
+  const since = (isAlike: (value: unknown) => boolean): unknown[] =>
+    given.slice(given.findLastIndex((value) => !isAlike(value)) + 1);
+  if (Array.isArray(last)) return since(Array.isArray).flat();
+  const trees = since(isTree) as Tree[];
+  if (trees.length <= 1) return last;
+  const byKey = new Map<string, unknown[]>();
+  for (const [key, value] of trees.flatMap((tree) => Object.entries(tree))) {
+    byKey.get(key)?.push(value) ?? byKey.set(key, [value]);
+  }
+  return Object.fromEntries([...byKey].map(([key, all]) => [key, merge(all)]));
 }
