@@ -7,6 +7,13 @@ import type { TargetSpec } from '../core/trigger.js';
 import { executionArnOf, unqualified } from '../targets/state-machine-arn.js';
 import type { Permission } from './binding.js';
 
+/** What writing to an encrypted queue, topic or bucket takes. */
+export const KEY_ACTIONS = ['kms:Decrypt', 'kms:GenerateDataKey'];
+
+export function keyPermissions({ kmsKeyArn }: { kmsKeyArn?: string }): Permission[] {
+  return kmsKeyArn ? [allow(KEY_ACTIONS, kmsKeyArn)] : [];
+}
+
 /**
  * What the dispatcher needs to start and follow a target's jobs, whether the target came from `Target` or from a
  * config file. Where an option takes a name or an ARN, a token that is the whole value is taken for an ARN.
@@ -32,9 +39,10 @@ export function targetPermissions(spec: TargetSpec, stack: Stack): Permission[] 
       return [allow(['lambda:InvokeFunction'], arnOf('lambda', 'function:', target.functionName))];
     case 'sqs':
       // `Target.sqs` grants by the queue's ARN, which a URL that is not yet known can't show.
-      return Token.isUnresolved(target.queueUrl) ? [] : [allow(['sqs:SendMessage'], queueArn(target.queueUrl, stack))];
+      if (Token.isUnresolved(target.queueUrl)) return keyPermissions(target);
+      return [allow(['sqs:SendMessage'], queueArn(target.queueUrl, stack)), ...keyPermissions(target)];
     case 'sns':
-      return [allow(['sns:Publish'], target.topicArn)];
+      return [allow(['sns:Publish'], target.topicArn), ...keyPermissions(target)];
     case 'eventBridge': {
       const bus = arnOf('events', 'event-bus/', target.eventBus ?? 'default');
       return [allow(['events:PutEvents', 'events:DescribeEventBus'], bus)];

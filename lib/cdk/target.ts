@@ -18,6 +18,7 @@ import type { WebhookTargetOptions } from '../config/targets/webhook.js';
 import type { SecretRef } from '../core/trigger.js';
 import type { ITarget } from './binding.js';
 import { type EcsTargetProps, ecsOptions } from './target-ecs.js';
+import { KEY_ACTIONS } from './target-permissions.js';
 
 export type { EcsTargetProps };
 
@@ -125,9 +126,6 @@ export const Target = {
     return withSecrets({ type: 'databricks', ...props });
   },
 };
-
-/** What sending to an encrypted queue or topic takes. */
-const KEY_ACTIONS = ['kms:Decrypt', 'kms:GenerateDataKey'];
 
 function plain(options: TargetOptions, job?: IGrantable): ITarget {
   return { job, bind: () => options };

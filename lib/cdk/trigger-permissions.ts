@@ -5,7 +5,7 @@ import type { S3Settings } from '../config/sources/s3.js';
 import type { SourceSpec, Trigger } from '../core/trigger.js';
 import type { Permission } from './binding.js';
 import { secretsIn } from './secrets.js';
-import { targetPermissions } from './target-permissions.js';
+import { keyPermissions, targetPermissions } from './target-permissions.js';
 
 /** A role's inline policies may have 10,240 characters in all, and an update holds the old ones and the new. */
 export const MOST_NAMED_BUCKETS = 20;
@@ -77,7 +77,6 @@ function tidyPermissions(scope: Construct, { inputs, afterRun }: Trigger): Permi
       const deletable = afterRun ? files : markers;
       const deleting = deletable.length > 0 ? [{ actions: ['s3:DeleteObject'], resources: deletable }] : [];
       if (afterRun?.action !== 'move') return deleting;
-      const { kmsKeyArn } = s3SettingsOf(source);
       return [
         ...deleting,
         { actions: ['s3:GetObjectTagging'], resources: files },
@@ -85,7 +84,7 @@ function tidyPermissions(scope: Construct, { inputs, afterRun }: Trigger): Permi
           actions: ['s3:PutObject', 's3:PutObjectTagging', 's3:AbortMultipartUpload'],
           resources: [objectsUnder(scope, source, afterRun.to)],
         },
-        ...(kmsKeyArn ? [{ actions: ['kms:Decrypt', 'kms:GenerateDataKey'], resources: [kmsKeyArn] }] : []),
+        ...keyPermissions(s3SettingsOf(source)),
       ];
     });
 }

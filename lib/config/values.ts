@@ -93,3 +93,9 @@ export const httpUrl: z.ZodType<string> = textLike(
   (text) => /^https?:\/\//i.test(text) && URL.canParse(text),
   'a URL that starts with https:// or http://',
 );
+
+export function arn(service: string, example: string): z.ZodType<string> {
+  return textLike(new RegExp(`^arn:[a-z-]+:${service}:`), `an ARN such as arn:aws:${service}:${example}`);
+}
+
+export const kmsKeyArn = arn('kms', 'eu-west-1:123456789012:key/…').optional();

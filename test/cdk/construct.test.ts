@@ -136,6 +136,18 @@ test('refuses a mistake at once, in a sentence with the trigger and the fix', ()
   expect(() => landfall.addTrigger('taken', { source, target })).toThrow(/two triggers named "taken"/);
 });
 
+test.each([
+  { type: 'sqs', queueUrl: 'https://sqs.us-east-1.amazonaws.com/111111111111/runs' },
+  { type: 'sns', topicArn: 'arn:aws:sns:us-east-1:111111111111:runs' },
+] as const)("grants the key of a config file's $type target", (encrypted) => {
+  const { stack, landfall } = setUp();
+  const kmsKeyArn = 'arn:aws:kms:us-east-1:111111111111:key/k';
+  landfall.addConfig({ triggers: { t: { source: 's3://a/in/', target: { ...encrypted, kmsKeyArn } } } });
+  expect(synth(stack).allowed('Dispatcher')).toEqual(
+    expect.arrayContaining([`kms:Decrypt ${kmsKeyArn}`, `kms:GenerateDataKey ${kmsKeyArn}`]),
+  );
+});
+
 test("derives a config file's grants from its URLs, ARNs and secrets", () => {
   const { stack, landfall } = setUp();
   const role = 'arn:aws:iam::222222222222:role/reader';

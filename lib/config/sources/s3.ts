@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { SECOND } from '../../core/time.js';
 import type { SecretRef, SourceSpec } from '../../core/trigger.js';
 import type { SourceKind } from '../kinds.js';
-import { httpUrl, isToken, secretRef, textLike } from '../values.js';
+import { arn, httpUrl, isToken, kmsKeyArn, secretRef, textLike } from '../values.js';
 import { type TokenWebhookOptions, tokenWebhook } from './webhook.js';
 
 /** A folder in an S3 bucket, or on a server that speaks S3. */
@@ -61,9 +61,6 @@ export interface S3Settings {
 
 const EVENT_ROUTES = ['queue', 'topicArn', 'eventBus', 'webhook'] as const;
 
-const arn = (service: string, example: string): z.ZodType<string> =>
-  textLike(new RegExp(`^arn:[a-z-]+:${service}:`), `an ARN such as arn:aws:${service}:${example}`);
-
 const endpoint = httpUrl.refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), {
   error: 'it must not hold a user or a password; use `credentials`',
   params: { secret: true },
@@ -83,7 +80,7 @@ export const s3: SourceKind<Omit<S3SourceOptions, 'url'>> = {
     queue: httpUrl.optional(),
     topicArn: arn('sns', 'eu-west-1:123456789012:uploads').optional(),
     eventBus: z.string().min(1).optional(),
-    kmsKeyArn: arn('kms', 'eu-west-1:123456789012:key/…').optional(),
+    kmsKeyArn,
     webhook: tokenWebhook.optional(),
   }),
 

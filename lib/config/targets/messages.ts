@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { TargetKind } from '../kinds.js';
-import { textLike } from '../values.js';
+import { kmsKeyArn, textLike } from '../values.js';
 import { checkPlaceholders, parameters, someText, type WithParameters } from './parameters.js';
 
 /** The run is the message's text, and `parameters` are its attributes. */
@@ -10,6 +10,11 @@ export interface MessageOptions extends WithParameters {
    * @default '{trigger}'
    */
   messageGroupId?: string;
+  /**
+   * On AWS: the customer KMS key that encrypts the queue or topic, which sending to it needs.
+   * @default the key of a construct that is given to `Target`, and otherwise none
+   */
+  kmsKeyArn?: string;
 }
 
 /** Sends the run to a queue. */
@@ -32,6 +37,7 @@ const message = {
     'a message has 10 attributes at most',
   ),
   messageGroupId: someText.optional(),
+  kmsKeyArn,
 };
 
 export const sqs: TargetKind<SqsTargetOptions> = {
