@@ -2,6 +2,7 @@
 import { Annotations, Aws, Stack } from 'aws-cdk-lib';
 import { type IRole, ManagedPolicy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { bisect } from '../core/bisect.js';
 import { UsageError } from '../core/errors.js';
 import { TOKEN } from '../deploy/definitions.js';
 import { widenPrefixes } from '../deploy/prefixes.js';
@@ -117,10 +118,15 @@ function widen(group: Permission, most: number): Permission {
   const resources = group.resources.map((resource) =>
     resource.replace(TOKEN, (token) => String.fromCodePoint(PRIVATE_USE_PLANE + tokens.indexOf(token))),
   );
-  const widened = widenPrefixes(resources, most, allowed).flatMap((prefix) => {
-    const covered = resources.filter((resource) => resource.startsWith(prefix));
-    return covered.length > 1 && allowed(prefix) ? `${prefix}*` : covered;
-  });
+  const covering = new Map(widenPrefixes(resources, most, allowed).map((prefix): [string, string[]] => [prefix, []]));
+  // The prefixes are sorted and none starts another, so a resource's own is the last that doesn't sort after it.
+  const prefixes = [...covering.keys()];
+  for (const resource of resources) {
+    covering.get(prefixes[bisect(prefixes, (prefix) => prefix > resource) - 1] as string)?.push(resource);
+  }
+  const widened = [...covering].flatMap(([prefix, covered]) =>
+    covered.length > 1 && allowed(prefix) ? `${prefix}*` : covered,
+  );
   const restore = (character: string): string => tokens[(character.codePointAt(0) ?? 0) - PRIVATE_USE_PLANE] ?? '';
   return { ...group, resources: widened.map((resource) => resource.replace(/[\u{f0000}-\u{ffffd}]/gu, restore)) };
 }
