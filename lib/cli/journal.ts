@@ -1,6 +1,7 @@
 import { SECOND } from '../core/time.js';
 import type { Activity } from '../engine/activity.js';
-import { formatDuration, plural, printable, say } from './output.js';
+import { formatCount } from '../ops/words.js';
+import { formatDuration, plural, printable, say, sayJson } from './output.js';
 
 const GATHER_MS = SECOND;
 const PROGRESS_EVERY_MS = 3 * SECOND;
@@ -22,14 +23,14 @@ export class Journal {
     if (activity.type === 'sweep:done') return;
     if (activity.type === 'run:started') this.#running.set(activity.runId, activity.trigger);
     if (activity.type === 'run:ended' || activity.type === 'run:retrying') this.#running.delete(activity.runId);
-    if (this.json) this.#writeJson(activity);
+    if (this.json) sayJson(activity);
     else if (activity.type === 'files:arrived' || activity.type === 'files:overwritten') this.#gather(activity);
     else if (activity.type !== 'listing:progress' || this.#progressIsDue(activity.first)) this.#tell(activity);
   }
 
   note(message: string, trigger = ''): void {
     this.#flush();
-    if (this.json) this.#writeJson({ type: 'note', trigger, message });
+    if (this.json) sayJson({ type: 'note', trigger, message });
     else say(printable([new Date().toTimeString().slice(0, 8), trigger, message].filter(Boolean).join('  ')));
   }
 
@@ -65,10 +66,6 @@ export class Journal {
     const text = describe(activity);
     if (text && 'trigger' in activity) this.note(text, activity.trigger);
   }
-
-  #writeJson(line: object): void {
-    say(JSON.stringify({ time: new Date().toISOString(), ...line }));
-  }
 }
 
 function describe(activity: Activity): string | undefined {
@@ -101,7 +98,7 @@ function describe(activity: Activity): string | undefined {
 const OUTCOMES = { succeeded: 'succeeded', failed: 'failed', parked: 'was parked', unknown: 'was lost sight of' };
 
 function some({ example, count }: Arrivals): string {
-  return count === 1 ? example : `${example} and ${(count - 1).toLocaleString('en')} more`;
+  return count === 1 ? example : `${example} and ${formatCount(count - 1)} more`;
 }
 
 function because({ detail }: { detail?: string }): string {

@@ -7,6 +7,11 @@ export function say(text: string): void {
   process.stderr.write(`${text.split('\n').map(printable).join('\n')}\n`);
 }
 
+/** The same for a program, with its time. */
+export function sayJson(message: object): void {
+  say(JSON.stringify({ time: new Date().toISOString(), ...message }));
+}
+
 /** A command's result, on standard output. */
 export function print(text: string): void {
   process.stdout.write(`${text}\n`);

@@ -1,9 +1,14 @@
 import { DAY, HOUR, MINUTE, SECOND } from '../core/time.js';
 import type { RunSummary } from './runs.js';
 
+/** Loading the locale's data takes 20 ms, which a small count can do without. */
+export function formatCount(count: number): string {
+  return count < 1000 ? String(count) : count.toLocaleString('en');
+}
+
 /** Such as `1 file` or `1,200 files`. */
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 const UNITS = [
@@ -27,7 +32,7 @@ export function formatDuration(ms: number): string {
 
 /** A count that stopped at a limit, such as `10,000+ files`. */
 export function atLeast(count: number, capped: boolean, noun: string): string {
-  return capped ? `${count.toLocaleString('en')}+ ${noun}s` : plural(count, noun);
+  return capped ? `${formatCount(count)}+ ${noun}s` : plural(count, noun);
 }
 
 /** In the reader's time zone, with its date unless that is today's. */
@@ -46,7 +51,7 @@ export function formatBytes(bytes: number): string {
 /** The first few, and how many more there are. */
 export function someOf(names: readonly string[], most = 8): string {
   const more = names.length - most;
-  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more.toLocaleString('en')} more` : '');
+  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${formatCount(more)} more` : '');
 }
 
 export function sentence(text: string): string {

@@ -37,3 +37,18 @@ test.concurrent.for<[string, number, RegExp, Record<string, string | undefined>?
   expect(result).toEqual({ code, stdout: '', stderr: expect.stringMatching(/^landfall: [^\n]+\n$/) });
   expect(result.stderr).toMatch(sentence);
 });
+
+test.concurrent.for<[string, number, RegExp]>([
+  ['status --json', 2, /no Landfall state/],
+  ['status --json --stat x', 2, /^unknown option/],
+  ['watch ./inbx --json', 1, /inbx does not exist/],
+])('landfall %j fails in JSON', async ([line, code, sentence], { expect }) => {
+  const result = await landfall(line.split(' '));
+  expect(result).toMatchObject({ code, stdout: '' });
+  const last = JSON.parse(result.stderr.trimEnd().split('\n').at(-1)!);
+  expect(last).toMatchObject({ type: 'error', message: expect.stringMatching(sentence) });
+});
+
+test("a job's own --json leaves Landfall's failures in words", async ({ expect }) => {
+  expect((await landfall(['watch', './inbx', '--', 'job', '--json'])).stderr).toMatch(/^landfall: /);
+});
