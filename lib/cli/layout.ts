@@ -1,3 +1,4 @@
+import { formatCount } from '../ops/words.js';
 import { print, printable } from './output.js';
 
 /** Lines that may hold file names. */
@@ -31,5 +32,5 @@ export function showProgress(text: string): void {
 
 export function progressBar(done: number, total: number): string {
   const filled = Math.round(30 * Math.min(done / total, 1));
-  return `${'█'.repeat(filled)}${'░'.repeat(30 - filled)} ${done.toLocaleString('en')} of ${total.toLocaleString('en')}`;
+  return `${'█'.repeat(filled)}${'░'.repeat(30 - filled)} ${formatCount(done)} of ${formatCount(total)}`;
 }

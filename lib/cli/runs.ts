@@ -5,7 +5,7 @@ import { isRunFile, type RunItem } from '../core/run.js';
 import { readRunItems } from '../engine/parts.js';
 import type { Store } from '../engine/store.js';
 import { isRunId, listRuns, type RunQuery, type RunSummary, readFilePage, readRun, summarise } from '../ops/runs.js';
-import { formatTime, tookOf } from '../ops/words.js';
+import { formatCount, formatTime, tookOf } from '../ops/words.js';
 import { printLines, table } from './layout.js';
 import { printJson, say } from './output.js';
 import { openSite, type SiteOptions, wholeNumber, withSite } from './site.js';
@@ -57,7 +57,7 @@ function cellsOf(run: RunSummary): string[] {
     runId,
     formatTime(Date.parse(firedAt)),
     outcome,
-    fileCount.toLocaleString('en'),
+    formatCount(fileCount),
     reason,
     tookOf(run),
     run.partitionLabel,

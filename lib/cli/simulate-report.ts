@@ -1,6 +1,6 @@
 import { partitionLabel } from '../core/lane.js';
 import type { Arrival, Simulation } from '../ops/simulate.js';
-import { formatDuration, formatTime, plural } from '../ops/words.js';
+import { formatCount, formatDuration, formatTime, plural } from '../ops/words.js';
 import { table } from './layout.js';
 import { drawTimeline } from './simulate-timeline.js';
 
@@ -13,7 +13,7 @@ export function report(arrivals: Arrival[], results: Simulation[], listRuns: boo
     .slice(0, MOST_RUNS_SHOWN)
     .map((each) => [
       formatTime(Date.parse(each.firedAt)),
-      each.fileCount.toLocaleString('en'),
+      formatCount(each.fileCount),
       each.reason,
       formatDuration(each.waitedMs),
       partitionLabel(each),
@@ -21,8 +21,8 @@ export function report(arrivals: Arrival[], results: Simulation[], listRuns: boo
   const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] ?? 0;
   const totals = results.map(({ waitAfterLastChangeMs, runs: all }) => [
     formatDuration(waitAfterLastChangeMs),
-    all.length.toLocaleString('en'),
-    median(all.map(({ fileCount }) => fileCount)).toLocaleString('en'),
+    formatCount(all.length),
+    formatCount(median(all.map(({ fileCount }) => fileCount))),
     formatDuration(median(all.map(({ waitedMs }) => waitedMs))),
     formatDuration(all.reduce((most, { waitedMs }) => Math.max(most, waitedMs), 0)),
   ]);
