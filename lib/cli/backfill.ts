@@ -36,22 +36,25 @@ async function run(trigger: string | undefined, flags: Flags): Promise<void> {
   if (after >= before) throw new UsageError('--after must be earlier than --before.');
   const site = await openSite(flags);
   const request = { ...flags, trigger };
-  const plan = await planBackfill(site.ports, request, (items, { files }) => {
-    if (dryRun && !json) printLines(items.map((item) => (isRunFile(item) ? item.url : item.id)));
-    else showProgress(`Listing: ${plural(files, 'file')}`);
-  });
-  showProgress('');
+  const survey = (): Promise<BackfillPlan> =>
+    planBackfill(site.ports, request, (items, { files }) => {
+      if (dryRun && !json) printLines(items.map((item) => (isRunFile(item) ? item.url : item.id)));
+      else showProgress(`Listing: ${plural(files, 'file')}`);
+    });
   if (dryRun) {
+    const plan = await survey();
+    showProgress('');
     if (json) return printJson({ ...plan, dryRun });
     return say(
       `Would backfill ${plural(plan.files, 'file')} (${formatBytes(plan.bytes)}) into ${plan.trigger}.${leftOut(plan)}`,
     );
   }
-  const files =
-    plan.files && (await backfill(site.ports, request, (done) => showProgress(progressBar(done, plan.files))));
+  // A progress bar's total takes a listing of its own, which is wasted where no one sees the bar.
+  const total = process.stderr.isTTY ? (await survey()).files : 0;
+  const result = await backfill(site.ports, request, (done) => total && showProgress(progressBar(done, total)));
   showProgress('');
-  const words = `Backfilled ${plural(files, 'file')} into ${plan.trigger}.${leftOut(plan)}`;
-  reportSteering(site, flags, { ...plan, files, dryRun: false }, words);
+  const words = `Backfilled ${plural(result.files, 'file')} into ${result.trigger}.${leftOut(result)}`;
+  reportSteering(site, flags, { ...result, dryRun: false }, words);
 }
 
 function leftOut({ files, arrived, filtered }: BackfillPlan): string {

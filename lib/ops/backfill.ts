@@ -39,8 +39,6 @@ export interface BackfillPlan {
 interface Found {
   files: FileInfo[];
   listedAt: number;
-  arrived: number;
-  filtered: number;
 }
 
 /** Changes nothing. `onFiles` is given each page of those that would count as arrivals. */
@@ -50,13 +48,9 @@ export async function planBackfill(
   onFiles: (items: RunItem[], sofar: BackfillPlan) => void = () => {},
 ): Promise<BackfillPlan> {
   const feeds = await feedsFor(ports, request);
-  const plan: BackfillPlan = { trigger: feeds[0]?.trigger.name ?? '', files: 0, bytes: 0, arrived: 0, filtered: 0 };
+  const plan = emptyPlan(feeds);
   for (const feed of feeds) {
-    for await (const { files, arrived, filtered } of find(feed, request)) {
-      plan.files += files.length;
-      plan.bytes += files.reduce((sum, { size }) => sum + size, 0);
-      plan.arrived += arrived;
-      plan.filtered += filtered;
+    for await (const { files } of find(feed, request, plan)) {
       onFiles(
         files.map((file) => toRunItem(originOf(feed.input), file)),
         plan,
@@ -66,14 +60,16 @@ export async function planBackfill(
   return plan;
 }
 
-/** Has the files count as arrivals, a page at a time, and answers with how many did. */
+/** Has the files count as arrivals, a page at a time, and answers with the totals of those that did. */
 export async function backfill(
   ports: Ports,
   request: BackfillRequest,
   onProgress: (done: number) => void = () => {},
-): Promise<number> {
+): Promise<BackfillPlan> {
+  const feeds = await feedsFor(ports, request);
+  const plan = emptyPlan(feeds);
   let [done, added] = [0, 0];
-  for (const feed of await feedsFor(ports, request)) {
+  for (const feed of feeds) {
     const { marker, source, settleMs } = feed.input;
     let markers: FileInfo[] = [];
     let lastListedAt = 0;
@@ -82,7 +78,7 @@ export async function backfill(
       done += files.length;
       onProgress(done);
     };
-    for await (const { files, listedAt } of find(feed, request)) {
+    for await (const { files, listedAt } of find(feed, request, plan)) {
       lastListedAt = listedAt;
       await add(files.filter(({ path }) => !isMarker(marker, path)));
       // A marker releases its folder at once, so it is held back until the listing has left that folder.
@@ -93,10 +89,14 @@ export async function backfill(
     }
     await add(markers);
     // Files that must settle need a second look, and only a stored wake-up reaches a local host from here.
-    if (source.writtenInPlace)
+    if (source.writtenInPlace && done > 0)
       await awaitListing(feed, ports.clock.now() + settleMs + 2 * source.clockSkewMs + SECOND / 10);
   }
-  return added;
+  return { ...plan, files: added };
+}
+
+function emptyPlan(feeds: Feed[]): BackfillPlan {
+  return { trigger: feeds[0]?.trigger.name ?? '', files: 0, bytes: 0, arrived: 0, filtered: 0 };
 }
 
 async function feedsFor(ports: Ports, { trigger, input }: BackfillRequest): Promise<Feed[]> {
@@ -107,7 +107,8 @@ async function feedsFor(ports: Ports, { trigger, input }: BackfillRequest): Prom
   throw new UsageError(`There is no input named "${input}". ${names ? `There are: ${names}.` : 'Leave out --input.'}`);
 }
 
-async function* find(feed: Feed, request: BackfillRequest): AsyncGenerator<Found> {
+/** Each page is added to `plan`. */
+async function* find(feed: Feed, request: BackfillRequest, plan: BackfillPlan): AsyncGenerator<Found> {
   const { store, clock } = feed.ports;
   const { source: spec, marker, minSize } = feed.input;
   const { prefix: typed = '', after = -Infinity, before = Infinity, redeliver } = request;
@@ -129,7 +130,10 @@ async function* find(feed: Feed, request: BackfillRequest): AsyncGenerator<Found
       const record = rows[index]?.value;
       return record?.standing !== 'taken' || isOverwritten(record);
     });
-    const counts = { arrived: watched.length - files.length, filtered: inRange.length - watched.length };
-    yield { files, listedAt: page.readAt ?? beganAt, ...counts };
+    plan.files += files.length;
+    plan.bytes += files.reduce((sum, { size }) => sum + size, 0);
+    plan.arrived += watched.length - files.length;
+    plan.filtered += inRange.length - watched.length;
+    yield { files, listedAt: page.readAt ?? beganAt };
   }
 }

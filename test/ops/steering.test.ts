@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import type { LaneState } from '../../lib/core/decide.js';
 import { backfill, planBackfill } from '../../lib/ops/backfill.js';
 import { discard } from '../../lib/ops/discard.js';
 import { fire } from '../../lib/ops/fire.js';
@@ -31,6 +32,41 @@ describe('fire', () => {
     await fire(ports, { all: true });
     await bed.advance('1m');
     expect(bed.runs).toHaveLength(3);
+  });
+
+  test('starts no empty run where a run takes the files just as it asks', async () => {
+    const { bed, ports, land } = await operate({ partitionBy: '{day}/', waitAfterLastChange: '1m' });
+    await land('1/a');
+    await bed.advance('30s');
+    await land('2/a', '3/a');
+    const commit = ports.store.commit.bind(ports.store);
+    vi.spyOn(ports.store, 'commit').mockImplementationOnce(async (writes) => {
+      await bed.advance('40s');
+      return commit(writes);
+    });
+    expect((await fire(ports, { all: true })).partitions).toHaveLength(2);
+    await bed.advance('1s');
+    expect(bed.runs.map(({ paths }) => paths).sort()).toEqual([['1/a'], ['2/a'], ['3/a']]);
+  });
+
+  test.each([[[]], [['late']]])('leaves to a run that is being built its files, and fires %j', async (late) => {
+    const { bed, ports } = await operate({ waitAfterLastChange: '1m' });
+    for (let n = 0; n < 10_000; n++) bed.put(`${n}`);
+    const commit = ports.store.commit.bind(ports.store);
+    const held = vi.spyOn(ports.store, 'commit').mockImplementation(async (writes) => {
+      const version = await commit(writes);
+      if (!writes.some(({ value }) => (value as LaneState | undefined)?.building)) return version;
+      held.mockRestore();
+      await ports.clock.sleep(5000);
+      return version;
+    });
+    await bed.advance('61s');
+    for (const path of late) bed.put(path);
+    await bed.advance();
+    expect(bed.runs).toEqual([]);
+    await fire(ports, {});
+    await bed.advance('30s');
+    expect(bed.runs.map(({ paths }) => paths.length)).toEqual([10_000, ...late.map(() => 1)]);
   });
 });
 
@@ -113,20 +149,20 @@ describe('backfill', () => {
     await bed.advance('1s');
     expect(bed.runs).toHaveLength(1);
 
-    expect(await backfill(ports, { prefix: '2026/' })).toBe(2);
+    expect(await backfill(ports, { prefix: '2026/' })).toMatchObject({ files: 2 });
     await bed.advance('1s');
     expect(bed.runs[1]!.paths).toEqual(['2026/b.csv', '2026/d.csv']);
-    expect(await backfill(ports, { prefix: '2026/' })).toBe(0);
-    expect(await backfill(ports, { after: bed.now.getTime() - 10_000, redeliver: true })).toBe(1);
+    expect(await backfill(ports, { prefix: '2026/' })).toMatchObject({ files: 0 });
+    expect(await backfill(ports, { after: bed.now.getTime() - 10_000, redeliver: true })).toMatchObject({ files: 1 });
   });
 
   test('takes an ignored overwrite once', async () => {
     const { bed, ports, land } = await operate();
     await land('a');
     await land('a');
-    expect(await backfill(ports, {})).toBe(1);
+    expect(await backfill(ports, {})).toMatchObject({ files: 1 });
     await bed.advance('1s');
-    expect(await backfill(ports, {})).toBe(0);
+    expect(await backfill(ports, {})).toMatchObject({ files: 0 });
   });
 
   test('lets no marker overtake its folder', async () => {
