@@ -1,13 +1,17 @@
 import { UsageError } from '../core/errors.js';
 import type { Lane } from '../core/lane.js';
-import { lanesOf, readHeads } from '../engine/chunks.js';
-import { keys, partitions } from '../engine/ledger.js';
+import { lanesOf, readChunks, readHeads } from '../engine/chunks.js';
+import { type Chunk, keys, partitions } from '../engine/ledger.js';
 import type { Ports } from '../engine/ports.js';
 import { read, remove, retryConflicts, scanAll } from '../engine/rows.js';
 import { end } from '../engine/run-state.js';
 import { laneWrite } from '../engine/seal.js';
+import type { Row } from '../engine/store.js';
 import { commitAndWake } from '../engine/timers.js';
 import { isLive, readTrigger } from './site.js';
+
+/** Even of the largest, this many fit one commit. It is also what the first two reads of a lane's chunks bring. */
+const CHUNKS_A_COMMIT = 20;
 
 /** Forgets what waits in a removed trigger, and parks its unstarted runs. The files themselves are left alone. */
 export async function discard(ports: Ports, trigger: string): Promise<{ files: number; runs: number }> {
@@ -24,7 +28,10 @@ export async function discard(ports: Ports, trigger: string): Promise<{ files: n
 
 async function empty(ports: Ports, lane: Lane): Promise<number> {
   for (let files = 0; ; ) {
-    const rows = (await readHeads(ports.store, lane)).flatMap((head) => head.rows);
+    const rows: Row<Chunk>[] = [];
+    for await (const row of readChunks(ports.store, await readHeads(ports.store, lane))) {
+      if (rows.push(row) === CHUNKS_A_COMMIT) break;
+    }
     if (rows.length === 0) {
       // The lane finds itself empty, and so ends its incident.
       await commitAndWake(ports, [], [{ kind: 'lane', ...lane }]);

@@ -63,10 +63,12 @@ async function unreplayed({ store, limits }: Ports, { trigger, since, count }: I
     }
     if (parked.length >= count) break;
   }
-  // A replay that was itself parked is dealt with by another replay of the same original too.
-  const supersedes = ({ runId, replayOf, firedAt }: StoredRun, run: StoredRun): boolean =>
-    replayOf !== undefined &&
-    runId !== run.runId &&
-    (replayOf === run.runId || (replayOf === run.replayOf && firedAt > run.firedAt));
-  return parked.filter((run) => !replays.some((later) => supersedes(later, run))).sort((a, b) => a.firedAt - b.firedAt);
+  const lastReplayOf = new Map<string | undefined, number>();
+  for (const { replayOf, firedAt } of replays.filter((run) => run.replayOf !== undefined)) {
+    lastReplayOf.set(replayOf, Math.max(firedAt, lastReplayOf.get(replayOf) ?? 0));
+  }
+  // A replay that was itself parked is dealt with by a later replay of the same original too.
+  const isDealtWith = ({ runId, replayOf, firedAt }: StoredRun): boolean =>
+    lastReplayOf.has(runId) || (lastReplayOf.get(replayOf) ?? 0) > firedAt;
+  return parked.filter((run) => !isDealtWith(run)).sort((a, b) => a.firedAt - b.firedAt);
 }

@@ -1,9 +1,12 @@
+import { compareInOrder } from '../core/claim.js';
 import type { FileVersion } from '../core/evidence.js';
+import type { FileInfo } from '../core/file.js';
 import type { Input } from '../core/trigger.js';
-import type { FileGroup } from '../engine/ledger.js';
+import { type FileGroup, nth, partitions } from '../engine/ledger.js';
 import { readParts } from '../engine/parts.js';
 import type { Ports } from '../engine/ports.js';
-import { scan, scanPages } from '../engine/rows.js';
+import { read, scan, scanPages } from '../engine/rows.js';
+import type { Store } from '../engine/store.js';
 import { runKeyAt, runPartitions, type StoredRun } from './runs.js';
 
 // Nothing points from a file to its run, since that would double the writes of every run. The run is found among
@@ -11,6 +14,7 @@ import { runKeyAt, runPartitions, type StoredRun } from './runs.js';
 
 const MOST_RUNS = 20_000;
 const MOST_PARTS = 2000;
+const FEW_PARTS = 8;
 
 export interface Wanted {
   trigger: string;
@@ -40,6 +44,8 @@ export async function findRun(ports: Ports, wanted: Wanted): Promise<StoredRun |
         if (arrival && !couldHold(run, arrival, limits.skewMs)) continue;
         if (holds(run.markers)) return run;
         if (run.count === 1 && run.example !== path && !input.source.mayBeFile) continue;
+        const inOrder = arrival && run.parts > FEW_PARTS && { ...arrival.version, path };
+        if (inOrder && (await bisectParts(store, run, inOrder, holds))) return run;
         for await (const { groups } of readParts(store, run)) {
           if (holds(groups)) return run;
           parts++;
@@ -48,6 +54,24 @@ export async function findRun(ports: Ports, wanted: Wanted): Promise<StoredRun |
     }
   }
   return undefined;
+}
+
+/** Files mostly arrive in the order of their own times, so this mostly saves reading the whole of a big run. */
+async function bisectParts(
+  store: Store,
+  run: StoredRun,
+  wanted: FileInfo,
+  holds: (groups?: FileGroup[]) => boolean,
+): Promise<boolean> {
+  for (let [low, high] = [0, run.parts]; low < high; ) {
+    const middle = (low + high) >>> 1;
+    const [part] = await read(store, [nth(partitions.parts(run.runId), middle)]);
+    if (holds(part?.value.groups)) return true;
+    const sample = part?.value.groups[0]?.files[0];
+    if (sample && compareInOrder('oldest', wanted, sample) < 0) high = middle;
+    else low = middle + 1;
+  }
+  return false;
 }
 
 /** The latest run that repeats this one's files, directly or by way of another replay. */

@@ -6,7 +6,9 @@ import type { Incident, IncidentKind } from '../engine/activity.js';
 import { readTriggers } from '../engine/catalog.js';
 import { readIncidents } from '../engine/incidents.js';
 import type { TriggerRecord } from '../engine/ledger.js';
+import { pooled } from '../engine/pooled.js';
 import type { Ports } from '../engine/ports.js';
+import type { Key, Store } from '../engine/store.js';
 import { type InputStatus, readInput } from './inputs.js';
 import { MOST_ACTIVE_RUNS, type RunSummary, readActiveRuns, readLastRun, summarise } from './runs.js';
 import { isLive, NO_HOST, readTrigger, type Site } from './site.js';
@@ -55,7 +57,7 @@ const MOST_INCIDENTS = 10;
 
 /** Of all triggers, or of one in more depth. */
 export async function readStatus(site: Site, only?: string): Promise<Status> {
-  const { ports } = site;
+  const ports = { ...site.ports, store: poolingGets(site.ports.store) };
   const now = ports.clock.now();
   const records = only === undefined ? await readTriggers(ports.store) : [await readTrigger(ports, only)];
   const [timersOf, incidents, deadLetters] = await Promise.all([
@@ -92,6 +94,13 @@ export async function readStatus(site: Site, only?: string): Promise<Status> {
       ({ health, waiting, activeRuns }) => only || health !== 'removed' || waiting.length + activeRuns.length > 0,
     ),
   };
+}
+
+/** The triggers are looked at side by side, and each asks for a few rows at a time. */
+function poolingGets(store: Store): Store {
+  const { shards, maxWrites } = store;
+  const get = pooled((keys: Key[]) => store.get(keys), process.nextTick);
+  return { shards, maxWrites, get, scan: store.scan.bind(store), commit: store.commit.bind(store) };
 }
 
 /** Says so if nothing is doing the triggers' work. */

@@ -2,7 +2,7 @@ import type { Decision } from '../core/decide.js';
 import { type Lane, layoutOf, partitionLabel } from '../core/lane.js';
 import { assess } from '../engine/assess.js';
 import { type Head, readChunks, readHeads } from '../engine/chunks.js';
-import type { ActiveRun, TriggerRecord } from '../engine/ledger.js';
+import { type ActiveRun, partitions, type TriggerRecord } from '../engine/ledger.js';
 import type { Ports } from '../engine/ports.js';
 import type { Range, Row, Store } from '../engine/store.js';
 import type { Target } from '../engine/target.js';
@@ -64,7 +64,11 @@ export async function readBatch(
         });
   }
 
-  const assessment = await assess(onlooker(ports), record, lane);
+  const assessment = await assess(
+    onlooker(ports, active.length === 0 ? partitions.activeRuns(name) : undefined),
+    record,
+    lane,
+  );
   const { decision, situation, survey } = assessment;
   if (decision.action === 'idle') return undefined;
   const markerTracks = situation.needs.filter(({ kind }) => kind === 'marker').map(({ track }) => `${track}/`);
@@ -95,10 +99,11 @@ async function countWaiting(store: Store, heads: Head[], mostFiles: number): Pro
  * Ports on which `assess` needs none of the user's code or credentials, and reads only so much. `select` passes all,
  * and validation has already dropped `maxConcurrentRuns` for a target that can't report on its jobs.
  */
-function onlooker(ports: Ports): Ports {
+function onlooker(ports: Ports, knownEmpty?: string): Ports {
   const { store } = ports;
   let chunksLeft = MOST_CHUNKS / 4;
   const scan = async (pk: string, range: Range): Promise<Row[]> => {
+    if (pk === knownEmpty) return [];
     if (range.after === undefined) return store.scan(pk, range);
     const rows = chunksLeft > 0 ? await store.scan(pk, range) : [];
     chunksLeft -= rows.length;
