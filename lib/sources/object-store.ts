@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import pMap, { pMapIterable } from 'p-map';
 import { messageOf } from '../core/errors.js';
 import { sameWrite } from '../core/evidence.js';
 import { comparePaths, type FileInfo, SOURCE_ITSELF } from '../core/file.js';
@@ -41,7 +41,7 @@ export class ObjectStoreSource implements Source {
       const store = await this.open();
       const itself = this.spec.mayBeFile && folder === '' && !after && (await store.stat(this.spec.root));
       let first = itself ? [{ ...itself, path: SOURCE_ITSELF }] : [];
-      for await (const page of store.list(top + folder, startAfter)) {
+      for await (const page of readAhead(store.list(top + folder, startAfter))) {
         const files = page.files
           .filter(({ path }) => !path.endsWith('/') && (!startAfter || comparePaths(path, startAfter) > 0))
           .map((file) => ({ ...file, path: file.path.slice(top.length) }))
@@ -123,6 +123,11 @@ export class ObjectStoreSource implements Source {
     const fix = denied ? ' Check the credentials and their role.' : status === 404 ? ' Correct the URL.' : '';
     return new Error(`Can't use ${sourceUrl(this.spec)}: ${reasonOf(error)}${fix}`);
   }
+}
+
+/** The next page is fetched while the caller compares this one with the ledger. */
+function readAhead(pages: AsyncIterable<Page>): AsyncIterable<Page> {
+  return pMapIterable(pages, (page) => page, { concurrency: 1, backpressure: 1 });
 }
 
 /** The HTTP status in an error from either SDK. */
