@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Command, InvalidArgumentError } from 'commander';
-import { EVENT_NAME, EVENT_NAME_RULE } from '../config/event-source.js';
+import { EVENT_NAME, EVENT_NAME_RULE } from '../config/event-name.js';
 import { UsageError } from '../core/errors.js';
 import type { Json } from '../core/file.js';
 import { emit } from '../engine/index.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Json } from '../core/file.js';
 import type { Filter } from '../core/trigger.js';
+import { EVENT_NAME, EVENT_NAME_RULE } from './event-name.js';
 import { type SourceKind, wholeContainer } from './kinds.js';
 
 /** Events that are not files, published with `landfall emit`, SNS or EventBridge. A run has them as `events`. */
@@ -18,9 +19,6 @@ export interface EventSourceOptions {
     data?: Record<string, Json>;
   };
 }
-
-export const EVENT_NAME = /^[A-Za-z0-9][\w.-]{0,127}$/;
-export const EVENT_NAME_RULE = "an event's name is up to 128 letters, digits, dots, - and _";
 
 const where = z.strictObject({
   partition: z.string().min(1).optional(),
