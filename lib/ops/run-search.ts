@@ -1,8 +1,6 @@
-import { compareInOrder } from '../core/claim.js';
 import type { FileVersion } from '../core/evidence.js';
-import type { FileInfo } from '../core/file.js';
 import type { Input } from '../core/trigger.js';
-import { type FileGroup, nth, partitions } from '../engine/ledger.js';
+import { type FileGroup, nth, partitions, type RunPart } from '../engine/ledger.js';
 import { readParts } from '../engine/parts.js';
 import type { Ports } from '../engine/ports.js';
 import { read, scan, scanPages } from '../engine/rows.js';
@@ -14,7 +12,7 @@ import { runKeyAt, runPartitions, type StoredRun } from './runs.js';
 
 const MOST_RUNS = 20_000;
 const MOST_PARTS = 2000;
-const FEW_PARTS = 8;
+const FEW_PARTS = 4;
 
 export interface Wanted {
   trigger: string;
@@ -44,9 +42,7 @@ export async function findRun(ports: Ports, wanted: Wanted): Promise<StoredRun |
         if (arrival && !couldHold(run, arrival, limits.skewMs)) continue;
         if (holds(run.markers)) return run;
         if (run.count === 1 && run.example !== path && !input.source.mayBeFile) continue;
-        const inOrder = arrival && run.parts > FEW_PARTS && { ...arrival.version, path };
-        if (inOrder && (await bisectParts(store, run, inOrder, holds))) return run;
-        for await (const { groups } of readParts(store, run)) {
+        for await (const { groups } of partsFrom(store, run, await likelyPart(store, run, arrival?.version))) {
           if (holds(groups)) return run;
           parts++;
         }
@@ -56,22 +52,26 @@ export async function findRun(ports: Ports, wanted: Wanted): Promise<StoredRun |
   return undefined;
 }
 
-/** Files mostly arrive in the order of their own times, so this mostly saves reading the whole of a big run. */
-async function bisectParts(
-  store: Store,
-  run: StoredRun,
-  wanted: FileInfo,
-  holds: (groups?: FileGroup[]) => boolean,
-): Promise<boolean> {
-  for (let [low, high] = [0, run.parts]; low < high; ) {
+/** Files mostly arrive in the order of their own times, so a file is mostly in this part or one of the next few. */
+async function likelyPart(store: Store, run: StoredRun, version: FileVersion | undefined): Promise<number> {
+  let [low, high] = [0, version ? run.parts : 0];
+  while (high - low > FEW_PARTS) {
     const middle = (low + high) >>> 1;
     const [part] = await read(store, [nth(partitions.parts(run.runId), middle)]);
-    if (holds(part?.value.groups)) return true;
-    const sample = part?.value.groups[0]?.files[0];
-    if (sample && compareInOrder('oldest', wanted, sample) < 0) high = middle;
-    else low = middle + 1;
+    if ((part?.value.groups[0]?.files[0]?.modifiedAt ?? Infinity) < (version?.modifiedAt ?? 0)) low = middle;
+    else high = middle;
   }
-  return false;
+  return Math.max(0, low - FEW_PARTS);
+}
+
+/** All the run's parts: from this one to the last, and then those before it. */
+async function* partsFrom(store: Store, run: StoredRun, first: number): AsyncGenerator<RunPart> {
+  yield* readParts(store, run, first);
+  let left = first;
+  for await (const part of left > 0 ? readParts(store, run) : []) {
+    yield part;
+    if (--left === 0) return;
+  }
 }
 
 /** The latest run that repeats this one's files, directly or by way of another replay. */

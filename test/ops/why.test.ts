@@ -27,13 +27,12 @@ test('finds each file in a backlog of runs, and a re-upload in its later run', a
 
 test.each([1, -1])("finds a file in a big run, where the files' own times go by %i ms", async (stepMs) => {
   const { bed, why } = await operate({ waitAfterLastChange: '1m' });
-  for (let n = 0; n < 12_000; n++) {
-    const { host } = bed;
+  for (let n = 0; n < 20_000; n++) {
     const event = bed.bucket().put(`orders/${n}`);
-    host.deliver({ ...event, change: { size: 1024, modifiedAt: event.at + 60_000 + n * stepMs } });
+    bed.host.deliver({ ...event, change: { size: 1024, modifiedAt: event.at + 60_000 + n * stepMs } });
   }
   await bed.advance('2m');
-  for (const path of ['0', '7000', '11999']) {
+  for (const path of ['0', '7000', '19999']) {
     expect(await why(path)).toMatchObject({ verdict: 'delivered', run: { runId: bed.runs[0]!.runId } });
   }
 });
