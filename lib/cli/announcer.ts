@@ -1,5 +1,5 @@
 import type { Trigger } from '../core/trigger.js';
-import { type Activity, readSourceStatus, readTriggers } from '../engine/index.js';
+import { type Activity, readSourceStatus, readTriggers, type TriggerRecord } from '../engine/index.js';
 import type { WatchedInput } from '../local/detection.js';
 import type { Host } from '../local/host.js';
 import { checkTarget } from './check-findings.js';
@@ -56,19 +56,19 @@ export class Announcer {
 
 async function statesOf({ ports: { store }, inputs }: Host): Promise<InputState[]> {
   const states: InputState[] = [];
-  for (const record of await readTriggers(store)) {
-    for (const watched of inputs.filter(({ trigger }) => trigger === record.definition.name)) {
-      const { failure, lastListing } = await readSourceStatus(store, record, watched.input);
-      const everyMs = record.definition.inputs.find(({ name }) => name === watched.input)?.pollIntervalMs ?? 0;
-      const how = watched.mode === 'poll' ? `polled every ${formatDuration(everyMs)}` : 'pushed';
-      states.push({
-        id: idOf(watched),
-        trigger: watched.trigger,
-        line: `watching ${watched.url} (${how}: ${watched.why})${record.paused ? '; paused until landfall resume' : ''}`,
-        failure: failure?.message,
-        everListed: lastListing !== undefined,
-      });
-    }
+  const records = new Map((await readTriggers(store)).map((record) => [record.definition.name, record]));
+  for (const watched of inputs) {
+    const record = records.get(watched.trigger) as TriggerRecord;
+    const { failure, lastListing } = await readSourceStatus(store, record, watched.input);
+    const everyMs = record.definition.inputs.find(({ name }) => name === watched.input)?.pollIntervalMs ?? 0;
+    const how = watched.mode === 'poll' ? `polled every ${formatDuration(everyMs)}` : 'pushed';
+    states.push({
+      id: idOf(watched),
+      trigger: watched.trigger,
+      line: `watching ${watched.url} (${how}: ${watched.why})${record.paused ? '; paused until landfall resume' : ''}`,
+      failure: failure?.message,
+      everListed: lastListing !== undefined,
+    });
   }
   return states;
 }
