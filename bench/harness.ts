@@ -1,5 +1,6 @@
 // What every suite shares: the shape of a result, and a way to run one contender in a process of its own.
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -41,6 +42,9 @@ export const run = promisify(execFile);
 /** The command line, as `npm run build` leaves it. */
 export const CLI = packagePath('dist/bin/landfall.js');
 
+export const nodeFlags = () =>
+  process.env.BENCH_PROFILE ? ['--cpu-prof', `--cpu-prof-dir=${packagePath('.cache/bench')}`] : [];
+
 const bundles = new Map<string, Promise<string>>();
 
 /** Bundled first, so that no compiler counts in its time or memory. */
@@ -64,14 +68,25 @@ export function bundle(name: string) {
 
 /** Runs bench/contenders/<name>.ts, which gets `input` from `given()` and answers through `measure()`. */
 export async function contend<Extra = object>(name: string, input: object, env: object = {}): Promise<Usage & Extra> {
-  const flags = process.env.BENCH_PROFILE ? ['--cpu-prof', `--cpu-prof-dir=${packagePath('.cache/bench')}`] : [];
-  const args = [...flags, await bundle(name), JSON.stringify(input)];
+  const args = [...nodeFlags(), await bundle(name), JSON.stringify(input)];
   const { stdout } = await run(process.execPath, args, { env: { ...process.env, ...env }, maxBuffer: 2 ** 28 });
   return JSON.parse(stdout.trimEnd().split('\n').at(-1)!);
 }
 
-export async function inTempDir<T>(work: (dir: string) => Promise<T>) {
-  const dir = mkdtempSync(join(tmpdir(), 'landfall-bench-'));
+/** Runs a contender that prints the loopback port on which it listens, for as long as `work` takes. */
+export async function withServer<T>(name: string, input: object, work: (endpoint: string) => Promise<T>) {
+  const args = [await bundle(name), JSON.stringify(input)];
+  const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+  try {
+    return await work(`http://127.0.0.1:${Number(await once(server.stdout, 'data'))}`);
+  } finally {
+    server.kill();
+    await once(server, 'exit');
+  }
+}
+
+export async function inTempDir<T>(work: (dir: string) => Promise<T>, parent = tmpdir()) {
+  const dir = mkdtempSync(join(parent, 'landfall-bench-'));
   try {
     return await work(dir);
   } finally {
