@@ -45,10 +45,10 @@ export async function serve(listener: RequestListener) {
 }
 
 /** Stands in for Google as the issuer of push tokens. */
-export async function tokenIssuer() {
+export async function tokenIssuer(publish = serve) {
   const { publicKey, privateKey } = await generateKeyPair('RS256');
   const keys = JSON.stringify({ keys: [{ ...(await exportJWK(publicKey)), kid: 'k' }] });
-  const keysUrl = await serve((_, response) => response.end(keys));
+  const keysUrl = await publish((_, response) => response.end(keys));
   const webhook = { serviceAccount: 'push@p.iam.gserviceaccount.com', audience: 'landfall', keysUrl };
   const valid = {
     iss: 'https://accounts.google.com',
