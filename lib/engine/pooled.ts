@@ -1,6 +1,6 @@
 /**
  * Makes one call of all those that come before `schedule` calls back, and gives each caller its share of the answer.
- * A store charges by the call far more than by the row.
+ * For what costs by the call far more than by the item.
  */
 export function pooled<Item, Result>(
   call: (items: Item[]) => Promise<Result[]>,

@@ -15,6 +15,9 @@ import { awaitListing } from './waiters.js';
 /** A wake-up this late is taken for lost. */
 const OVERDUE_MS = 30 * SECOND;
 
+/** A local host's commits share a sync of the disk when they come together. */
+const AT_ONCE = { concurrency: 100 };
+
 /** Each minute: sends the wake-ups that were lost, and the stored ones whose time is near. Reports open incidents. */
 export async function sweep(ports: Ports): Promise<void> {
   const now = ports.clock.now();
@@ -38,13 +41,14 @@ export async function resendTimers(ports: Ports): Promise<void> {
 
 /** For the store's only host, as it starts: no claim can be live, so none need be waited out. */
 export async function recover(ports: Ports): Promise<void> {
-  for (const record of await readTriggers(ports.store)) {
+  const recoverOne = async (record: TriggerRecord): Promise<void> => {
     const trigger = record.definition.name;
-    for (const write of await voidClaims(ports, record)) await ports.store.commit([write]);
+    await pMap(await voidClaims(ports, record), (write) => ports.store.commit([write]), AT_ONCE);
     if (record.removedAt === undefined)
       for (const feed of feedsOf(ports, record)) await awaitListing(feed, ports.clock.now());
     for (const kind of ['changed', 'notify'] as const) await ports.timers.send({ kind, trigger }, ports.clock.now());
-  }
+  };
+  await pMap(await readTriggers(ports.store), recoverOne, AT_ONCE);
   await resendTimers(ports);
 }
 

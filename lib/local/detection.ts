@@ -41,8 +41,8 @@ export async function attachEvents(
       throw new Error(`Trigger "${trigger.name}" must have events from ${url}, but ${detection.why}. ${fix}`);
     }
     latest.set(place, detection);
-    await save(place);
     inputs.push({ trigger: trigger.name, input: input.name, url, ...detection });
   }
+  await Promise.all(places.map(save));
   return inputs;
 }

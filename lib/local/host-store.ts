@@ -1,5 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Key, Range, Row, Store, Version, Write } from '../engine/index.js';
+import { pooled } from '../engine/pooled.js';
 import { takeTurns } from '../sources/directory/disk.js';
 import type { SqliteStore } from '../stores/sqlite.js';
 
@@ -11,6 +12,17 @@ export class HostStore implements Store {
   /** Set when a commit throws, as on a full disk. The work that it belonged to may have left a claim behind. */
   commitFailed = false;
   #seenVersion: number;
+
+  /** The commits of one turn of the event loop share a sync of the disk, which is most of what each costs. */
+  readonly #commitTogether = pooled(async (commits: (readonly Write[])[]) => {
+    const sqlite = await this.#inTurn();
+    try {
+      return sqlite.commitEach(commits);
+    } catch (error) {
+      this.commitFailed = true;
+      throw error;
+    }
+  }, setImmediate);
 
   constructor(readonly sqlite: SqliteStore) {
     this.shards = sqlite.shards;
@@ -27,10 +39,7 @@ export class HostStore implements Store {
   }
 
   async commit(writes: readonly Write[]): Promise<Version | undefined> {
-    return (await this.#inTurn()).commit(writes).catch((error: unknown) => {
-      this.commitFailed = true;
-      throw error;
-    });
+    return (await this.#commitTogether([writes]))[0];
   }
 
   /** Does the task if another process has committed since it was last done. */
@@ -41,7 +50,7 @@ export class HostStore implements Store {
   }
 
   async purge(): Promise<void> {
-    while (!this.closed && this.sqlite.purge(Date.now()) > 0) await setImmediate();
+    while (!this.closed && this.sqlite.purge(Date.now()) > 0) await nextTurn();
   }
 
   close(): void {

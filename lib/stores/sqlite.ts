@@ -81,24 +81,21 @@ export class SqliteStore implements Store {
   }
 
   async commit(writes: readonly Write[]): Promise<Version | undefined> {
-    const [creations, puts, removals]: [Write[], Write[], Write[]] = [[], [], []];
-    for (const write of writes) {
-      (write.value === undefined ? removals : write.expect === 'absent' ? creations : puts).push(write);
-    }
-    const expected = [...puts, ...removals]
-      .filter(({ expect }) => expect !== 'any')
-      .map(({ key, expect }) => [...pair(key), expect === 'absent' ? null : expect]);
+    return this.commitEach([writes])[0];
+  }
+
+  /** As `commit` for each in turn, but with one sync of the disk for them all. If it throws, none was applied. */
+  commitEach(commits: readonly (readonly Write[])[]): (Version | undefined)[] {
     this.#db.exec('BEGIN IMMEDIATE');
     try {
-      if (expected.length > 0 && this.#value(SQL.conflict, JSON.stringify(expected))) return undefined;
-      this.#run(SQL.nextVersion);
-      const version = this.#value(SQL.version) as Version;
-      // A new row needs no look-up first: if its key is taken, it is left out of the count.
-      if (this.#insert('IGNORE', creations, version) < creations.length) return undefined;
-      this.#insert('REPLACE', puts, version);
-      if (removals.length > 0) this.#run(SQL.remove, [JSON.stringify(removals.map(({ key }) => pair(key)))]);
-      this.#db.exec('COMMIT');
-      return version;
+      const versions = commits.map((writes) => {
+        this.#db.exec('SAVEPOINT one');
+        const version = this.#apply(writes);
+        this.#db.exec(version === undefined ? 'ROLLBACK TO one; RELEASE one' : 'RELEASE one');
+        return version;
+      });
+      if (versions.some((version) => version !== undefined)) this.#db.exec('COMMIT');
+      return versions;
     } finally {
       // On a full disk SQLite has already rolled back.
       if (this.#db.inTransaction) this.#db.exec('ROLLBACK');
@@ -120,6 +117,25 @@ export class SqliteStore implements Store {
     this.#db.close();
   }
 
+  /** On a conflict it leaves its work half done, for the caller to roll back. */
+  #apply(writes: readonly Write[]): Version | undefined {
+    const [creations, puts, removals]: [Write[], Write[], Write[]] = [[], [], []];
+    for (const write of writes) {
+      (write.value === undefined ? removals : write.expect === 'absent' ? creations : puts).push(write);
+    }
+    const expected = [...puts, ...removals]
+      .filter(({ expect }) => expect !== 'any')
+      .map(({ key, expect }) => [...pair(key), expect === 'absent' ? null : expect]);
+    if (expected.length > 0 && this.#value(SQL.conflict, JSON.stringify(expected))) return undefined;
+    this.#run(SQL.nextVersion);
+    const version = this.#value(SQL.version) as Version;
+    // A new row needs no look-up first: if its key is taken, it is left out of the count.
+    if (this.#insert('IGNORE', creations, version) < creations.length) return undefined;
+    this.#insert('REPLACE', puts, version);
+    if (removals.length > 0) this.#run(SQL.remove, [JSON.stringify(removals.map(({ key }) => pair(key)))]);
+    return version;
+  }
+
   /** Answers with how many rows went in. */
   #insert(orElse: 'IGNORE' | 'REPLACE', writes: Write[], version: Version): number {
     let inserted = 0;
@@ -134,21 +150,24 @@ export class SqliteStore implements Store {
   }
 
   #columns<Id>(sql: string, ...parameters: unknown[]): [Id[], Version[], unknown[]] {
-    const [ids, versions, values] = this.#statement(sql).raw().get(parameters) as [Buffer | string, string?, string?];
+    const [ids, versions, values] = this.#statement(sql, true).get(parameters) as [Buffer | string, string?, string?];
     return [JSON.parse(String(ids)), JSON.parse(`[${versions ?? ''}]`), JSON.parse(`[${values ?? ''}]`)];
   }
 
   #value(sql: string, ...parameters: unknown[]): unknown {
-    return (this.#statement(sql).raw().get(parameters) as unknown[])[0];
+    return (this.#statement(sql, true).get(parameters) as unknown[])[0];
   }
 
   #run(sql: string, parameters: unknown[] = []): number {
     return this.#statement(sql).run(parameters).changes;
   }
 
-  #statement(sql: string): Database.Statement {
-    const statement = this.#prepared.get(sql) ?? this.#db.prepare(sql);
-    this.#prepared.set(sql, statement);
+  #statement(sql: string, answers = false): Database.Statement {
+    let statement = this.#prepared.get(sql);
+    if (!statement) {
+      statement = answers ? this.#db.prepare(sql).raw() : this.#db.prepare(sql);
+      this.#prepared.set(sql, statement);
+    }
     return statement;
   }
 }

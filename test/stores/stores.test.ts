@@ -41,3 +41,14 @@ test('SQLite finds a row again whose key has half a surrogate pair', async () =>
   expect(await store.commit([{ ...write, expect: version!, value: undefined }])).toBeDefined();
   expect(await store.scan('p', { limit: 9 })).toEqual([]);
 });
+
+test('SQLite judges each of the commits that share a sync by itself, in turn', async () => {
+  const store = new SqliteStore(':memory:');
+  const create = (sk: string) => ({ ...put(sk), expect: 'absent' as const });
+  const versions = store.commitEach([[create('a')], [create('b'), create('a')], [create('c')]]);
+  expect(versions).toEqual([1, undefined, 2]);
+  expect((await store.scan('p', { limit: 9 })).map(({ key, version }) => [key.sk, version])).toEqual([
+    ['a', 1],
+    ['c', 2],
+  ]);
+});
