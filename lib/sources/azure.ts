@@ -1,4 +1,5 @@
 import type { BlobItem, ContainerClient } from '@azure/storage-blob';
+import pMap from 'p-map';
 import type { AzureSettings } from '../config/sources/azure.js';
 import type { FileInfo } from '../core/file.js';
 import type { SourceSpec } from '../core/trigger.js';
@@ -8,10 +9,12 @@ import { AZURE_OPTIONS, azureCredential, connectionStringFor, inTime } from './a
 import { queueClient } from './azure/queue.js';
 import { type ObjectStore, ObjectStoreSource, reasonOf, statusOf } from './object-store.js';
 import { optional } from './optional.js';
-import { type Folder, walkTree } from './tree.js';
+import { type Folder, type FolderReader, walkTree } from './tree.js';
 
 /** Metadata marks a folder's own blob, and copy status one that isn't whole yet. */
 const DETAILS = { includeMetadata: true, includeCopy: true };
+
+const FOLDERS_AT_ONCE = 4;
 
 export function open(spec: SourceSpec, context: AdapterContext): Source {
   const settings = spec.settings as AzureSettings;
@@ -39,9 +42,9 @@ class AzureContainer implements ObjectStore {
   async *list(prefix: string, after: string | undefined): AsyncIterable<Page> {
     // A Data Lake account's flat listing sorts `/` before every other character, so it is read a folder at a time.
     if (!(await this.isFlat())) {
-      const read = (folder: string): Promise<Folder | undefined> =>
-        this.readFolder(folder).catch((error: unknown) => this.unlessFile(folder, error));
-      return yield* walkTree(read, { folder: prefix, after });
+      const read: FolderReader = (folders) =>
+        pMap(folders, (folder) => this.readFolder(folder).catch((error: unknown) => this.unlessFile(folder, error)));
+      return yield* walkTree(read, { folder: prefix, after }, FOLDERS_AT_ONCE);
     }
     let continuationToken: string | undefined;
     do {

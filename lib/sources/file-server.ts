@@ -5,7 +5,7 @@ import type { SourceSpec } from '../core/trigger.js';
 import type { Finding, ListRange, Page, Source } from '../engine/source.js';
 import { moveNames } from './move-names.js';
 import { type Connection, type Dialer, Session } from './session.js';
-import { type Folder, walkTree } from './tree.js';
+import { type Folder, type FolderReader, walkTree } from './tree.js';
 
 /** A logged-in FTP or SFTP connection. Places are absolute; what isn't there is `undefined`, and doubt throws. */
 export interface FileServer extends Connection {
@@ -33,13 +33,17 @@ export class FileServerSource implements Source {
   constructor(
     private readonly spec: SourceSpec,
     dialer: Dialer<FileServer>,
+    /** More than one only where a connection takes several requests at a time. */
+    private readonly foldersAtOnce = 1,
   ) {
     this.session = new Session(dialer);
     this.namesFile = spec.mayBeFile && /\.[a-z]\w{0,9}$/i.test(spec.root);
   }
 
   list(range: ListRange): AsyncIterable<Page> {
-    return walkTree((folder) => this.session.use((server) => this.readFolder(server, folder)), range);
+    const read: FolderReader = (folders) =>
+      this.session.use((server) => Promise.all(folders.map((folder) => this.readFolder(server, folder))));
+    return walkTree(read, range, this.foldersAtOnce);
   }
 
   stat(paths: readonly string[]): Promise<(FileInfo | undefined)[]> {

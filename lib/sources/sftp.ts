@@ -16,8 +16,10 @@ const KEY_KINDS: ServerHostKeyAlgorithm[][] = [
   ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'],
 ];
 
+const FOLDERS_AT_ONCE = 8;
+
 export function open(spec: SourceSpec, context: AdapterContext): Source {
-  return new FileServerSource(spec, { connect: () => connect(spec, context), isPassing: wasDropped });
+  return new FileServerSource(spec, { connect: () => connect(spec, context), isPassing: wasDropped }, FOLDERS_AT_ONCE);
 }
 
 async function connect(spec: SourceSpec, context: AdapterContext): Promise<SftpServer> {

@@ -7,18 +7,31 @@ export interface Folder {
   folders: string[];
 }
 
-/** Answers `undefined` for a folder that isn't there. */
-export type FolderReader = (folder: string) => Promise<Folder | undefined>;
+/** Answers for each folder, with `undefined` for one that isn't there. */
+export type FolderReader = (folders: string[]) => Promise<(Folder | undefined)[]>;
 
 export const PAGE_SIZE = 1000;
 
-/** Lists a place that can only be read a folder at a time. With its slash, a folder sorts where its files belong. */
-export async function* walkTree(read: FolderReader, { folder, after = '' }: ListRange): AsyncGenerator<Page> {
+/**
+ * Lists a place that can only be read a folder at a time. With its slash, a folder sorts where its files belong.
+ * Each costs a round trip or more, so while they prove small, up to `mostAtOnce` neighbours are read together.
+ */
+export async function* walkTree(
+  read: FolderReader,
+  { folder, after = '' }: ListRange,
+  mostAtOnce: number,
+): AsyncGenerator<Page> {
   const ahead: (FileInfo | string)[] = [folder];
   let files: FileInfo[] = [];
+  let atOnce = 1;
   for (let next = ahead.pop(); next !== undefined; next = ahead.pop()) {
     if (typeof next === 'string') {
-      for (const entry of entriesAfter(await read(next), after).reverse()) ahead.push(entry);
+      const folders = [next];
+      while (folders.length < atOnce && typeof ahead.at(-1) === 'string') folders.push(ahead.pop() as string);
+      const entries = (await read(folders)).flatMap((found) => entriesAfter(found, after));
+      if (entries.length > folders.length * PAGE_SIZE) atOnce = 1;
+      else if (entries.some((entry) => typeof entry !== 'string')) atOnce = Math.min(atOnce * 2, mostAtOnce);
+      for (const entry of entries.reverse()) ahead.push(entry);
     } else if (files.push(next) === PAGE_SIZE) {
       yield { files };
       files = [];
