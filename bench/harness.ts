@@ -73,6 +73,15 @@ export async function contend<Extra = object>(name: string, input: object, env: 
   return JSON.parse(stdout.trimEnd().split('\n').at(-1)!);
 }
 
+/** Has the contenders take turns, and answers with each one's run of median time. */
+export async function inTurns<const Each extends (() => Promise<Usage>)[]>(contenders: Each, turns = 3) {
+  const runs = contenders.map((): Usage[] => []);
+  for (let turn = 0; turn < turns; turn++) {
+    for (const [index, contender] of contenders.entries()) runs[index]!.push(await contender());
+  }
+  return runs.map((each) => each.sort((a, b) => a.ms - b.ms)[turns >> 1]) as { [Index in keyof Each]: Usage };
+}
+
 /** Runs a contender that prints the loopback port on which it listens, for as long as `work` takes. */
 export async function withServer<T>(name: string, input: object, work: (endpoint: string) => Promise<T>) {
   const args = [await bundle(name), JSON.stringify(input)];

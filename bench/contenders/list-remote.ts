@@ -1,4 +1,4 @@
-// Each source's client library, listing one folder with nothing around it.
+// Each source's client library, listing a tree with nothing around it.
 import assert from 'node:assert';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
@@ -13,20 +13,33 @@ const { library, port, folder, user, files } = given<{
 }>();
 const login = { host: '127.0.0.1', port, password: process.env.PASSWORD };
 
+type List = (folder: string) => Promise<{ name: string; isDirectory: boolean }[]>;
+
+async function countFiles(list: List, folder: string): Promise<number> {
+  let count = 0;
+  for (const { name, isDirectory } of await list(folder)) {
+    count += isDirectory ? await countFiles(list, `${folder}${name}/`) : 1;
+  }
+  return count;
+}
+
 // Landfall loads its library on first use, so here too the import is part of the time.
 const clients = {
   async 'basic-ftp'() {
     const client = new (await import('basic-ftp')).Client();
     await client.access({ ...login, user });
-    return (await client.list(folder).finally(() => client.close())).length;
+    return countFiles((each) => client.list(each), folder).finally(() => client.close());
   },
   async ssh2() {
     const client = new (await import('ssh2')).default.Client();
     await once(client.connect({ ...login, username: user }).setNoDelay(true), 'ready');
     const sftp = await promisify(client.sftp).call(client);
-    const entries = await promisify(sftp.readdir).call(sftp, folder);
-    client.end();
-    return entries.length;
+    const list: List = async (each) =>
+      (await promisify(sftp.readdir).call(sftp, each)).map(({ filename, attrs }) => ({
+        name: filename,
+        isDirectory: attrs.isDirectory(),
+      }));
+    return countFiles(list, folder).finally(() => client.end());
   },
 };
 

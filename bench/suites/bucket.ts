@@ -1,24 +1,6 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { packagePath } from '../../lib/package-path.js';
 import { awsEnv } from '../../test/support/emulator.js';
-import { bundle, contend, count, inTempDir, type Result, run, type SuiteOptions } from '../harness.js';
-
-async function withBucket<T>(
-  objects: number,
-  delayMs: number,
-  port: number | undefined,
-  work: (endpoint: string) => Promise<T>,
-) {
-  const args = [await bundle('bucket-server'), JSON.stringify({ objects, delayMs, port })];
-  const server = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
-  try {
-    return await work(`http://127.0.0.1:${Number(await once(server.stdout, 'data'))}`);
-  } finally {
-    server.kill();
-    await once(server, 'exit');
-  }
-}
+import { contend, count, inTempDir, inTurns, type Result, run, type SuiteOptions, withServer } from '../harness.js';
 
 async function airflowSeconds(endpoint: string, files: number, home: string) {
   await run(packagePath('test/support/airflow/install.sh'), ['3', 'apache-airflow-providers-amazon']);
@@ -34,28 +16,33 @@ export default function ({ scale }: SuiteOptions): Promise<Result[]> {
   return inTempDir(async (dir) => {
     const pass = (endpoint: string) =>
       contend('watch', { source: { url: 's3://landing/in/', endpoint }, stateDir: `${dir}/state`, files });
-    const sdkSeconds = async (endpoint: string) => (await contend('list-sdk', { endpoint, files })).ms / 1000;
+    const listBare = (endpoint: string) => contend('list-sdk', { endpoint, files });
     let port: number | undefined;
-    const fast = await withBucket(files, 0, port, async (endpoint): Promise<Result[]> => {
-      port = Number(new URL(endpoint).port);
-      const [first, again] = [await pass(endpoint), await pass(endpoint)];
-      const peers = [
-        { name: "Airflow's S3Hook", value: await airflowSeconds(endpoint, files, dir), goal: 2 },
-        { name: 'A bare SDK listing', value: await sdkSeconds(endpoint), goal: 1 / 1.25 },
-      ];
-      return [
-        { work, unit: 's', landfall: again.ms / 1000, peers },
-        { work: `${work}: memory`, unit: 'MB', landfall: again.peakMb, goal: 200 },
-        { work: 'The first listing of them', unit: 's', landfall: first.ms / 1000 },
-        { work: 'The first listing of them: memory', unit: 'MB', landfall: first.peakMb, goal: 200 },
-      ];
-    });
+    const fast = await withServer(
+      'bucket-server',
+      { objects: files, delayMs: 0 },
+      async (endpoint): Promise<Result[]> => {
+        port = Number(new URL(endpoint).port);
+        const first = await pass(endpoint);
+        const [again, bare] = await inTurns([() => pass(endpoint), () => listBare(endpoint)]);
+        const peers = [
+          { name: "Airflow's S3Hook", value: await airflowSeconds(endpoint, files, dir), goal: 2 },
+          { name: 'A bare SDK listing', value: bare.ms / 1000, goal: 1 / 1.25 },
+        ];
+        return [
+          { work, unit: 's', landfall: again.ms / 1000, peers },
+          { work: `${work}: memory`, unit: 'MB', landfall: again.peakMb, goal: 200 },
+          { work: 'The first listing of them', unit: 's', landfall: first.ms / 1000 },
+          { work: 'The first listing of them: memory', unit: 'MB', landfall: first.peakMb, goal: 200 },
+        ];
+      },
+    );
     // On the same port, since another endpoint would be another source.
-    const slow = await withBucket(files, 30, port, async (endpoint) => ({
+    const slow = await withServer('bucket-server', { objects: files, delayMs: 30, port }, async (endpoint) => ({
       work: 'The same pass with 30 ms added to each request',
       unit: 's',
       landfall: (await pass(endpoint)).ms / 1000,
-      peers: [{ name: 'A sequential SDK listing', value: await sdkSeconds(endpoint), goal: 4 }],
+      peers: [{ name: 'A sequential SDK listing', value: (await listBare(endpoint)).ms / 1000, goal: 4 }],
     }));
     return [...fast, slow];
   });

@@ -1,8 +1,9 @@
-// The emulators of Azure and Google are left out: their own slowness would hide any difference.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { startPyftpdlib, startVsftpd } from '../../test/support/servers/ftp.js';
 import { startSftp } from '../../test/support/servers/sftp.js';
-import { contend, count, inTempDir, type Result, type SuiteOptions } from '../harness.js';
+import { contend, count, inTempDir, inTurns, type Result, type SuiteOptions } from '../harness.js';
+
+const FILES_A_SMALL_FOLDER = 200;
 
 const password = { env: 'PASSWORD' };
 
@@ -18,23 +19,26 @@ export default async function ({ scale }: SuiteOptions): Promise<Result[]> {
   for (const { name, library, start } of servers) {
     const server: Awaited<ReturnType<typeof start>> & { password?: string; hostKey?: string } = await start();
     try {
-      mkdirSync(`${server.dir}/in`);
-      for (let i = 0; i < files; i++) writeFileSync(`${server.dir}/in/orders-${i}.csv`, '');
-      const url = new URL(`${server.url}in/`);
-      const env = { PASSWORD: server.password ?? 'guest' };
-      const source = { url: url.href, password, hostKey: server.hostKey };
-      const again = await inTempDir(async (stateDir) => {
-        await contend('watch', { source, stateDir, files }, env);
-        return contend('watch', { source, stateDir, files }, env);
-      });
-      const place = { port: server.port, folder: url.pathname, user: url.username || 'anonymous' };
-      const bare = await contend('list-remote', { library, files, ...place }, env);
-      results.push({
-        work: `A pass over ${count(files)} unchanged files on ${name}`,
-        unit: 's',
-        landfall: again.ms / 1000,
-        peers: [{ name: `A bare ${library} listing`, value: bare.ms / 1000, goal: 1 / 1.25 }],
-      });
+      for (const folders of [1, Math.ceil(files / FILES_A_SMALL_FOLDER)]) {
+        const root = `in-${folders}/`;
+        for (let n = 0; n < folders; n++) mkdirSync(`${server.dir}/${root}day-${n}`, { recursive: true });
+        for (let n = 0; n < files; n++) writeFileSync(`${server.dir}/${root}day-${n % folders}/orders-${n}.csv`, '');
+        const url = new URL(server.url + root);
+        const env = { PASSWORD: server.password ?? 'guest' };
+        const source = { url: url.href, password, hostKey: server.hostKey };
+        const place = { port: server.port, folder: url.pathname, user: url.username || 'anonymous' };
+        const [ours, bare] = await inTempDir(async (stateDir) => {
+          const pass = () => contend('watch', { source, stateDir, files }, env);
+          await pass();
+          return inTurns([pass, () => contend('list-remote', { library, files, ...place }, env)]);
+        });
+        results.push({
+          work: `${name}, ${count(files)} unchanged files in ${folders > 1 ? `${count(folders)} folders` : 'one folder'}`,
+          unit: 's',
+          landfall: ours.ms / 1000,
+          peers: [{ name: `A bare ${library} listing`, value: bare.ms / 1000, goal: 1 / 1.25 }],
+        });
+      }
     } finally {
       await server.stop();
     }
