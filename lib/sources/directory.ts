@@ -1,14 +1,19 @@
 import type { Stats } from 'node:fs';
 import { realpath } from 'node:fs/promises';
+import { pMapIterable } from 'p-map';
 import { comparePaths, type FileInfo, SOURCE_ITSELF } from '../core/file.js';
 import { keyOf } from '../core/run.js';
 import type { SourceSpec } from '../core/trigger.js';
 import type { Finding, Finishing, Inspection, ListRange, Page, Source } from '../engine/source.js';
 import { absent, type Disk, localDisk, PatientDisk, takeTurns } from './directory/disk.js';
-import { holds, moveVersion, readTails, removeVersion, versionOf } from './directory/files.js';
+import { type FileStats, holds, moveVersion, readTails, removeVersion, versionOf } from './directory/files.js';
 import { isShared, type Mount, mountsAt } from './directory/mounts.js';
+import { statAside } from './directory/stat-thread.js';
 import { Tree } from './directory/tree.js';
 import { openForWriting } from './directory/writers.js';
+
+const PAGES_WORTH_A_THREAD = 4;
+const PAGES_AHEAD = 4;
 
 export interface DirectoryOptions {
   /** The real path of a folder to leave out: the host's own state. */
@@ -53,8 +58,11 @@ export class DirectorySource implements Source {
       yield { files: wanted && stats?.isFile() ? [this.#describe(SOURCE_ITSELF, stats, stats)] : [], volume };
       return;
     }
-    for await (const paths of tree.pages(folder, after)) {
-      const [root, ...found] = await tree.disk.stat([this.root, ...paths.map((path) => tree.top.real + path)]);
+    const describePage = async (paths: string[], page: number): Promise<Page> => {
+      const places = paths.map((path) => tree.top.real + path);
+      const aside = tree.disk === localDisk && page >= PAGES_WORTH_A_THREAD;
+      const found = await (aside ? statAside(places) : tree.disk.stat(places));
+      const [root] = await tree.disk.stat([this.root]);
       if (!root || root.dev !== stats?.dev || root.ino !== stats.ino) {
         throw new Error(`The folder ${this.root} was removed or replaced while it was being listed.`);
       }
@@ -64,8 +72,11 @@ export class DirectorySource implements Source {
         if (file?.isFile()) files.push(this.#describe(path, file, root));
         else if (!file && path.includes('\ufffd')) this.options.onBadName?.(keyOf(this.spec, path));
       });
-      yield { files, volume };
-    }
+      return { files, volume };
+    };
+    // A share's calls wait in the thread pool, which more than one page at a time would fill.
+    const concurrency = tree.disk === localDisk ? PAGES_AHEAD : 1;
+    yield* pMapIterable(tree.pages(folder, after), describePage, { concurrency });
   }
 
   async stat(paths: readonly string[]): Promise<(FileInfo | undefined)[]> {
@@ -151,7 +162,7 @@ export class DirectorySource implements Source {
     return (await this.stat([file.path]))[0] !== undefined;
   }
 
-  #describe(path: string, stats: Stats, root: Stats): FileInfo {
+  #describe(path: string, stats: FileStats, root: Stats): FileInfo {
     const { size, modifiedAt } = versionOf(stats);
     // Copying can keep a file's mtime, but not its ctime. A share's times are from another machine's clock.
     if (this.#disk !== localDisk) return { path, size, modifiedAt };

@@ -51,6 +51,22 @@ describe('listing', () => {
     expect([...names].join('/') === wanted.join('/')).toBe(true);
   });
 
+  test('describes the files of a long listing as it does one by one, whatever is among them', async () => {
+    const dir = scratch();
+    const files = Array.from({ length: 6500 }, (_, index) => `${10_000 + index}`).concat('z é\n😀');
+    for (const name of files) fs.writeFileSync(join(dir, name), name);
+    execFileSync('mkfifo', [join(dir, 'y-pipe')]);
+    fs.symlinkSync('nowhere', join(dir, 'y-broken'));
+    fs.symlinkSync('y-circle', join(dir, 'y-circle'));
+    const listAll = async () => {
+      const listed = [];
+      for await (const page of at(dir).list({ folder: '' })) listed.push(...page.files);
+      return listed;
+    };
+    const oneByOne = await at(dir).stat(files);
+    expect(await Promise.all([listAll(), listAll()])).toEqual([oneByOne, oneByOne]);
+  });
+
   test('reads a share as it does a local disk', async () => {
     const dir = scratch();
     for (const path of ['a', 'b/c', 'b/d/e']) put(dir, path);
@@ -82,11 +98,15 @@ describe('listing', () => {
 
   test('fails if the root goes part of the way through', async () => {
     const dir = scratch();
-    for (let index = 0; index < 1001; index++) put(dir, `in/${index}`);
+    for (let index = 0; index < 6001; index++) put(dir, `in/${index}`);
     const pages = at(join(dir, 'in')).list({ folder: '' })[Symbol.asyncIterator]();
     expect((await pages.next()).value.files).toHaveLength(1000);
     fs.renameSync(join(dir, 'in'), join(dir, 'gone'));
-    await expect(pages.next()).rejects.toThrow('removed or replaced');
+    // Pages that were read ahead are whole, and still come.
+    const readOn = async () => {
+      for (;;) expect((await pages.next()).value.files).toHaveLength(1000);
+    };
+    await expect(readOn()).rejects.toThrow('removed or replaced');
   });
 
   test.skipIf(process.getuid?.() === 0)('fails on a folder that it may not read', async () => {

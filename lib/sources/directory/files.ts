@@ -9,7 +9,9 @@ import { absent, codeOf, statNow } from './disk.js';
 
 const TAIL_BYTES = 4096;
 
-export function versionOf(stats: fs.Stats): Pick<FileInfo, 'size' | 'modifiedAt'> {
+export type FileStats = Pick<fs.Stats, 'size' | 'mtimeMs' | 'ctimeMs' | 'isFile'>;
+
+export function versionOf(stats: FileStats): Pick<FileInfo, 'size' | 'modifiedAt'> {
   return { size: stats.size, modifiedAt: Math.floor(stats.mtimeMs) };
 }
 
