@@ -110,6 +110,7 @@ export default async function ({ scale }: SuiteOptions): Promise<Result[]> {
     [', `waitAfterLastChange` 5 min', await stream(1e3, 1000 * scale, {}, quiet)],
     ['', some],
     [', 5 s `batchingWindow`', await stream(1e6, 20_000 * scale, WINDOW)],
+    [', 60 s `batchingWindow`', await stream(1e6, 20_000 * scale, { batchingWindow: Duration.minutes(1) })],
     ['', many],
     [', 5 s `batchingWindow`', await stream(1e8, 140_000 * scale, WINDOW)],
   ] as const;
