@@ -33,12 +33,16 @@ export async function* compareListing(feed: Feed, state: SourceState, range: Lis
 
   // Only a whole pass is known to have many records, and nothing hangs on how fresh they are.
   if (range.folder === '') records.readAhead(state.lastListing?.files ?? 0);
-  for await (const page of source.list(range)) {
-    readAt = page.readAt ?? beganAt;
-    volume = page.volume ?? volume;
-    if (page.files.length === 0) continue;
-    last = lastInOrder(last, page.files);
-    yield { ...(await compare(feed, state, records.through(last), page.files, readAt)), through: last, volume };
+  try {
+    for await (const page of source.list(range)) {
+      readAt = page.readAt ?? beganAt;
+      volume = page.volume ?? volume;
+      if (page.files.length === 0) continue;
+      last = lastInOrder(last, page.files);
+      yield { ...(await compare(feed, state, records.through(last), page.files, readAt)), through: last, volume };
+    }
+  } finally {
+    records.stopReadingAhead();
   }
   const suspectVolume = last === range.after && state.volume !== undefined && volume !== state.volume;
   if (suspectVolume) await refuseIfAnyPresent(records);

@@ -55,9 +55,13 @@ export class RecordCursor {
     for (const shard of this.#shards) read(shard).catch(() => {});
   }
 
+  stopReadingAhead(): void {
+    this.#readsAhead = false;
+  }
+
   /** The records up to and including `last`, or all that are left, in no order. */
   async *through(last: string | undefined): AsyncGenerator<Records> {
-    this.#readsAhead = false;
+    this.stopReadingAhead();
     const beyond = ({ key }: Row): boolean => last !== undefined && comparePaths(key.sk, last) > 0;
     do {
       const taken = await Promise.all(

@@ -1,7 +1,7 @@
 // Where many files wait, the engine's short cuts give the same runs, and its reading grows no faster than the files do.
 import type { TestedTrigger, TriggerTest } from 'landfall/testing';
 import { describe, expect, test } from 'vitest';
-import { batches, names, SOURCE, watch } from './support.js';
+import { batches, names, SOURCE, troubles, watch } from './support.js';
 
 const watchEvents = (options: TestedTrigger) => watch({ reconcileInterval: 'never', ...options });
 
@@ -140,6 +140,15 @@ test.each(['oldest', 'newest'] as const)('a backlog goes %s first, however it ar
   await bed.advance('1m');
   const wanted = Array.from({ length: 15 }, (_, run) => inOrder.slice(run * 200, (run + 1) * 200).sort());
   expect(batches(bed)).toEqual(wanted);
+});
+
+test('a listing that fails at once reads no records for the pages that never come', async () => {
+  const bed = await watch({ detect: 'poll', pollInterval: '1m' }, { existing: names(5000) });
+  bed.bucket().failure = new Error('The server is down');
+  const reads = countReads(bed, 'files/');
+  await bed.advance('10m');
+  expect(await troubles(bed)).toEqual(['sourceFailing']);
+  expect(reads.rows).toBe(0);
 });
 
 test('many jobs that come due one by one are looked at together', async () => {
