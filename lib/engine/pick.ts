@@ -1,4 +1,4 @@
-import type { Claim } from '../core/claim.js';
+import { type Claim, takes } from '../core/claim.js';
 import { isPartitioned } from '../core/lane.js';
 import type { Assessment } from './assess.js';
 import { headsOn } from './chunks.js';
@@ -27,12 +27,17 @@ export async function pick(ports: Ports, assessment: Assessment, wide: Claim): P
 }
 
 /** While other markers wait, each run would otherwise read through all their files in search of its own. */
-async function endOfFolder(ports: Ports, { record, lane, survey }: Assessment, { cutoffAt }: Claim): Promise<number> {
+async function endOfFolder(ports: Ports, { record, lane, survey }: Assessment, claim: Claim): Promise<number> {
+  const { cutoffAt } = claim;
   const [marker] = survey.markers;
   if (!marker || isPartitioned(lane) || record.definition.inputs.length > 1) return cutoffAt;
   const markers = headsOn(survey.heads, [marker.row.value.track]).flatMap(({ rows }) => rows);
   if (markers.flatMap(({ value }) => value.files).length === 1) return cutoffAt;
-  let latest = 0;
+  // A chunk that the decision counted on stays in, so that the commit fails if its files have gone since.
+  const counted = headsOn(survey.heads, claim.tracks)
+    .flatMap(({ rows }) => rows.map(({ value }) => value))
+    .filter(({ origin, files }) => files.some((file) => takes(claim, origin.input, file)));
+  let latest = Math.max(0, ...counted.map(({ at }) => at));
   for await (const { at } of chunksUnder(ports.store, record, marker)) latest = Math.max(latest, at);
   return Math.min(latest, cutoffAt);
 }

@@ -102,6 +102,28 @@ describe('a backlog of markers', () => {
     expect(reads.rows).toBeLessThan(15_000);
   });
 
+  test('starts no run for a marker whose only file goes just as it fires', async () => {
+    const bed = await watchEvents({ marker: '_SUCCESS', minFiles: 1, paused: true });
+    const { ports, clock } = bed.host;
+    for (const path of ['a/_SUCCESS', 'a/p1', 'b/p1', 'b/_SUCCESS']) {
+      bed.put(path);
+      await bed.advance('1s');
+    }
+    const scan = ports.store.scan.bind(ports.store);
+    let looks = 0;
+    ports.store.scan = async (pk, range) => {
+      // The first look at the folder's records is its listing's, and the second follows the decision.
+      if (range.prefix === 'a/' && ++looks === 2) {
+        bed.delete('a/p1');
+        await clock.sleep(100);
+      }
+      return scan(pk, range);
+    };
+    await bed.resume();
+    await bed.advance('1m');
+    expect(batches(bed)).toEqual([['b/p1']]);
+  });
+
   test('takes in a file that followed its marker, and one from the source before', async () => {
     const options = { marker: '_SUCCESS', paused: true };
     const bed = await watchEvents(options);
