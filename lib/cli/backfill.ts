@@ -51,10 +51,14 @@ async function run(trigger: string | undefined, flags: Flags): Promise<void> {
   }
   // A progress bar's total takes a listing of its own, which is wasted where no one sees the bar.
   const total = process.stderr.isTTY ? (await survey()).files : 0;
-  const result = await backfill(site.ports, request, (done) => total && showProgress(progressBar(done, total)));
+  const { added, ...plan } = await backfill(
+    site.ports,
+    request,
+    (done) => total && showProgress(progressBar(done, total)),
+  );
   showProgress('');
-  const words = `Backfilled ${plural(result.files, 'file')} into ${result.trigger}.${leftOut(result)}`;
-  reportSteering(site, flags, { ...result, dryRun: false }, words);
+  const words = `Backfilled ${plural(added, 'file')} into ${plan.trigger}.${leftOut(plan)}`;
+  reportSteering(site, flags, { ...plan, files: added, dryRun: false }, words);
 }
 
 function leftOut({ files, arrived, filtered }: BackfillPlan): string {

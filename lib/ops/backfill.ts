@@ -60,12 +60,12 @@ export async function planBackfill(
   return plan;
 }
 
-/** Has the files count as arrivals, a page at a time, and answers with the totals of those that did. */
+/** Has the files count as arrivals, a page at a time. Answers with what it found, and how many of those did. */
 export async function backfill(
   ports: Ports,
   request: BackfillRequest,
   onProgress: (done: number) => void = () => {},
-): Promise<BackfillPlan> {
+): Promise<BackfillPlan & { added: number }> {
   const feeds = await feedsFor(ports, request);
   const plan = emptyPlan(feeds);
   let [done, added] = [0, 0];
@@ -92,7 +92,7 @@ export async function backfill(
     if (source.writtenInPlace && done > 0)
       await awaitListing(feed, ports.clock.now() + settleMs + 2 * source.clockSkewMs + SECOND / 10);
   }
-  return { ...plan, files: added };
+  return { ...plan, added };
 }
 
 function emptyPlan(feeds: Feed[]): BackfillPlan {

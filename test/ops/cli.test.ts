@@ -19,6 +19,7 @@ test('reads and steers a running host', async () => {
   expect(await json('pause', 'watch')).toEqual({ trigger: 'watch', paused: true });
   put('a\u001b[2J.csv');
   await eventually(async () => expect((await run('status')).stdout).toContain('1 file waiting; paused'));
+  expect((await run('backfill', '--prefix', 'a', '--redeliver')).stderr).toMatch(/Backfilled 0 files into watch\.\n$/);
   await run('fire');
   await delivered('a\u001b[2J.csv');
   await run('resume');

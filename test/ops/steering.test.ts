@@ -149,20 +149,20 @@ describe('backfill', () => {
     await bed.advance('1s');
     expect(bed.runs).toHaveLength(1);
 
-    expect(await backfill(ports, { prefix: '2026/' })).toMatchObject({ files: 2 });
+    expect(await backfill(ports, { prefix: '2026/' })).toMatchObject({ added: 2 });
     await bed.advance('1s');
     expect(bed.runs[1]!.paths).toEqual(['2026/b.csv', '2026/d.csv']);
-    expect(await backfill(ports, { prefix: '2026/' })).toMatchObject({ files: 0 });
-    expect(await backfill(ports, { after: bed.now.getTime() - 10_000, redeliver: true })).toMatchObject({ files: 1 });
+    expect(await backfill(ports, { prefix: '2026/' })).toMatchObject({ added: 0 });
+    expect(await backfill(ports, { after: bed.now.getTime() - 10_000, redeliver: true })).toMatchObject({ added: 1 });
   });
 
   test('takes an ignored overwrite once', async () => {
     const { bed, ports, land } = await operate();
     await land('a');
     await land('a');
-    expect(await backfill(ports, {})).toMatchObject({ files: 1 });
+    expect(await backfill(ports, {})).toMatchObject({ added: 1 });
     await bed.advance('1s');
-    expect(await backfill(ports, {})).toMatchObject({ files: 0 });
+    expect(await backfill(ports, {})).toMatchObject({ added: 0 });
   });
 
   test('lets no marker overtake its folder', async () => {
