@@ -27,6 +27,8 @@ export interface LaneState {
 export interface Tally {
   count: number;
   before: number;
+  /** It may include files that have gone since this time. */
+  exactAt: number;
   expiresAt: number;
 }
 

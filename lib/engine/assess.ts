@@ -30,8 +30,13 @@ export interface PolledInput {
   state?: SourceState;
 }
 
-/** Decides for a lane, and writes nothing. */
-export async function assess(ports: Ports, record: TriggerRecord, lane: Lane): Promise<Assessment> {
+/** Decides for a lane, and writes nothing. Without `exact`, a count that falls short may be too high. */
+export async function assess(
+  ports: Ports,
+  record: TriggerRecord,
+  lane: Lane,
+  { exact = false }: { exact?: boolean } = {},
+): Promise<Assessment> {
   const { store } = ports;
   const { definition: trigger, paused } = record;
   // The clock, the listings and the slots are all read before what they vouch for.
@@ -42,7 +47,7 @@ export async function assess(ports: Ports, record: TriggerRecord, lane: Lane): P
     concurrencyLimit(ports, record),
   ]);
   const needs = needsOf(trigger, lane);
-  const tallier = new Tallier(ports, lane, { now, deployedAt: record.changedAt }, state?.value.tallies);
+  const tallier = new Tallier(ports, lane, { now, exact }, state?.value.tallies);
   const [found, active] = await Promise.all([
     survey(ports, trigger, lane, needs, tallier),
     limit < Infinity ? scan(store, partitions.activeRuns(trigger.name), { limit }) : [],

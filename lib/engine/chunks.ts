@@ -28,6 +28,15 @@ export async function lanesOf(store: Store, trigger: string): Promise<Lane[]> {
   return timers.flatMap(({ value: { wake } }) => (wake.kind === 'lane' ? [toLane(wake)] : []));
 }
 
+/** Whether files may wait under another layout than this lane's. Timers sort by layout, so their ends tell. */
+export async function hasOtherLayouts(store: Store, { trigger, layout }: Lane): Promise<boolean> {
+  const prefix = `${trigger}/lane/`;
+  const ends = await Promise.all(
+    [false, true].map((reverse) => scan(store, partitions.timersOf(store, trigger), { prefix, reverse, limit: 1 })),
+  );
+  return ends.flat().some(({ key }) => !key.sk.startsWith(`${prefix}${layout}/`));
+}
+
 export function toLane({ trigger, layout, partition, stray, relay }: Lane): Lane {
   return { trigger, layout, partition, ...(stray && { stray }), ...(relay !== undefined && { relay }) };
 }
@@ -88,6 +97,11 @@ export function keepOnly(row: Row<Chunk>, files: FileInfo[]): Write {
 /** Restarts the lane's quiet period. It is written with none too, since a deploy may just have set one. */
 export function editMark({ waitAfterLastChangeMs }: Trigger, lane: Lane, at: number): Write {
   return overwrite({ pk: partitions.edits(lane), sk: sortableTime(at) }, at, at + waitAfterLastChangeMs + DAY);
+}
+
+/** When a waiting file last changed or went. */
+export async function lastEdit(store: Store, lane: Lane): Promise<Row<number> | undefined> {
+  return (await scan(store, partitions.edits(lane), { reverse: true, limit: 1 }))[0];
 }
 
 /** Packs the arrivals of one commit into new chunks. */

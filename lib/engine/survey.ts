@@ -5,10 +5,9 @@ import type { Lane, Need } from '../core/lane.js';
 import { toRunItem } from '../core/run.js';
 import { earliest } from '../core/time.js';
 import type { SelectSpec, Trigger } from '../core/trigger.js';
-import { type Head, hasRows, headsOn, newestChunk, readChunks, readHeads } from './chunks.js';
-import { type Chunk, partitions } from './ledger.js';
+import { type Head, hasRows, headsOn, lastEdit, newestChunk, readChunks, readHeads } from './chunks.js';
+import type { Chunk } from './ledger.js';
 import type { Ports } from './ports.js';
-import { scan } from './rows.js';
 import { MAX_SELECT_ITEMS, select } from './select.js';
 import type { Row } from './store.js';
 import { TALLY_STEP, type Tallier } from './tally.js';
@@ -56,8 +55,7 @@ export async function survey(
   if (oldestAt === undefined) return found;
 
   // After the chunks, so that an edit which they show is never missed here.
-  const [edit] =
-    trigger.waitAfterLastChangeMs > 0 ? await scan(store, partitions.edits(lane), { reverse: true, limit: 1 }) : [];
+  const edit = trigger.waitAfterLastChangeMs > 0 ? await lastEdit(store, lane) : undefined;
   Object.assign(found.waiting, { oldestAt, lastChangeAt: Math.max(cutoffAt, edit?.value ?? 0) });
 
   for (const need of needs.filter(({ kind }) => kind === 'marker')) await chooseMarker(ports, found, need, fileNeeds);

@@ -1,7 +1,7 @@
 import type { LaneState, Tally } from '../core/decide.js';
 import type { Lane, Need } from '../core/lane.js';
-import { clamp, DAY, MINUTE } from '../core/time.js';
-import { readChunks, readHeads } from './chunks.js';
+import { DAY, MINUTE } from '../core/time.js';
+import { hasOtherLayouts, lastEdit, readChunks, readHeads } from './chunks.js';
 import type { Ports } from './ports.js';
 
 // A lane that waits for thousands of files would count them all again at each arrival. So it notes how many are in the
@@ -11,7 +11,7 @@ import type { Ports } from './ports.js';
 /** Fewer files than this are cheaper to count again than to note. */
 export const TALLY_STEP = 1000;
 
-/** Counts for one decision, made at `now`. */
+/** Counts for one decision, made at `now`. With `exact`, as for a person to read, no count is too high. */
 export class Tallier {
   /** What the lane should remember. It is the object given unless something has changed. */
   tallies: LaneState['tallies'];
@@ -19,22 +19,27 @@ export class Tallier {
   constructor(
     private readonly ports: Ports,
     private readonly lane: Lane,
-    private readonly times: { now: number; deployedAt: number },
+    private readonly terms: { now: number; exact: boolean },
     known: LaneState['tallies'],
   ) {
-    this.tallies = Object.values(known ?? {}).every(({ expiresAt }) => times.now < expiresAt) ? known : undefined;
+    this.tallies = Object.values(known ?? {}).every(({ expiresAt }) => terms.now < expiresAt) ? known : undefined;
   }
 
   /** How many files wait on the track, up to `enough`. Where that is fewer than it needs, the answer may be too high. */
   async count({ track, least }: Need, cutoffAt: number, enough: number): Promise<number> {
     const known = this.tallies?.[track];
-    let counted = known && (await this.#countOn(known, track, cutoffAt, least));
-    if (!counted || counted.total >= least) counted = await this.#countOn(this.#blank(), track, cutoffAt, enough);
+    const usable = known && (!this.terms.exact || (await this.#isExact(known)));
+    let counted = usable ? await this.#countOn(known, track, cutoffAt, least) : undefined;
+    if (!counted || counted.total >= least) counted = await this.#countOn(await this.#blank(), track, cutoffAt, enough);
     if (counted.total < least && counted.tally !== known) {
       const { [track]: _, ...others } = this.tallies ?? {};
       this.tallies = counted.tally ? { ...others, [track]: counted.tally } : others;
     }
     return counted.total;
+  }
+
+  async #isExact({ exactAt }: Tally): Promise<boolean> {
+    return ((await lastEdit(this.ports.store, this.lane))?.value ?? 0) < exactAt;
   }
 
   async #countOn(
@@ -43,8 +48,8 @@ export class Tallier {
     cutoffAt: number,
     enough: number,
   ): Promise<{ total: number; tally?: Tally }> {
-    const { store, limits } = this.ports;
-    const before = this.times.now - limits.claimMs - limits.skewMs;
+    const { store } = this.ports;
+    const before = this.#settledAt;
     let [total, settled] = [from.count, from.count];
     for await (const { value } of readChunks(store, await readHeads(store, this.lane, [track], from.before))) {
       if (value.at > cutoffAt || total >= enough) break;
@@ -55,9 +60,14 @@ export class Tallier {
     return { total, tally: from.count > 0 ? from : undefined };
   }
 
-  /** Files that are filed anew after a deploy keep their old times, so the sooner after one, the sooner it expires. */
-  #blank(): Tally {
-    const { now, deployedAt } = this.times;
-    return { count: 0, before: 0, expiresAt: now + clamp(now - deployedAt, MINUTE, DAY) };
+  /** No commit that is still under way bears an earlier time. */
+  get #settledAt(): number {
+    return this.terms.now - this.ports.limits.claimMs - this.ports.limits.skewMs;
+  }
+
+  /** Files that are filed anew after a deploy keep their old times, so while any may come, a tally is short-lived. */
+  async #blank(): Promise<Tally> {
+    const lifeMs = (await hasOtherLayouts(this.ports.store, this.lane)) ? MINUTE : DAY;
+    return { count: 0, before: 0, exactAt: this.#settledAt, expiresAt: this.terms.now + lifeMs };
   }
 }

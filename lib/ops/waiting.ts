@@ -1,5 +1,6 @@
 import type { Decision } from '../core/decide.js';
 import { type Lane, layoutOf, partitionLabel } from '../core/lane.js';
+import { clamp } from '../core/time.js';
 import { assess } from '../engine/assess.js';
 import { type Head, readChunks, readHeads } from '../engine/chunks.js';
 import { type ActiveRun, partitions, type TriggerRecord } from '../engine/ledger.js';
@@ -64,11 +65,8 @@ export async function readBatch(
         });
   }
 
-  const assessment = await assess(
-    onlooker(ports, active.length === 0 ? partitions.activeRuns(name) : undefined),
-    record,
-    lane,
-  );
+  const knownEmpty = active.length === 0 ? partitions.activeRuns(name) : undefined;
+  const assessment = await assess(onlooker(ports, mostFiles, knownEmpty), record, lane, { exact: true });
   const { decision, situation, survey } = assessment;
   if (decision.action === 'idle') return undefined;
   const markerTracks = situation.needs.filter(({ kind }) => kind === 'marker').map(({ track }) => `${track}/`);
@@ -99,9 +97,10 @@ async function countWaiting(store: Store, heads: Head[], mostFiles: number): Pro
  * Ports on which `assess` needs none of the user's code or credentials, and reads only so much. `select` passes all,
  * and validation has already dropped `maxConcurrentRuns` for a target that can't report on its jobs.
  */
-function onlooker(ports: Ports, knownEmpty?: string): Ports {
+function onlooker(ports: Ports, mostFiles: number, knownEmpty?: string): Ports {
   const { store } = ports;
-  let chunksLeft = MOST_CHUNKS / 4;
+  // As far as `countWaiting` goes, so that what is lacking is right wherever the count is whole.
+  let chunksLeft = clamp(mostFiles, MOST_CHUNKS / 4, MOST_CHUNKS);
   const scan = async (pk: string, range: Range): Promise<Row[]> => {
     if (pk === knownEmpty) return [];
     if (range.after === undefined) return store.scan(pk, range);

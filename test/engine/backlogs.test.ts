@@ -83,6 +83,24 @@ describe.each(['minFiles', 'exactly'] as const)('%s in the thousands', (option) 
     await bed.advance('2m');
     expect(bed.runs).toMatchObject([{ fileCount: 3000 }]);
   });
+
+  test('counts the files that are moved in by a host that starts days after the deploy', async () => {
+    const options = { [option]: 3000, staleAfter: '30d' };
+    const bed = await watchEvents({ ...options, partitionBy: '{region}/' });
+    const { ports, clock } = bed.host;
+    await stream(bed, [...names(1500, 'eu/'), ...names(1500, 'us/')]);
+    bed.stop();
+    await bed.redeploy({ source: SOURCE, reconcileInterval: 'never', ...options });
+    await bed.advance('2d');
+    const commit = ports.store.commit.bind(ports.store);
+    ports.store.commit = async (writes) => {
+      await clock.sleep(100);
+      return commit(writes);
+    };
+    await bed.restart();
+    await bed.advance('2m');
+    expect(bed.runs).toMatchObject([{ fileCount: 3000 }]);
+  });
 });
 
 describe('a backlog of markers', () => {

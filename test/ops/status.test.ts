@@ -41,6 +41,20 @@ test.each([
   expect((await status()).waiting[0]!.summary).toContain(words);
 });
 
+test.each([
+  [0, 'fires with 500 more files'],
+  [200, 'fires with 700 more files'],
+])('says how many of thousands of files are lacking, after %i were deleted', async (deleted, words) => {
+  const { bed, status, land } = await operate({ minFiles: 3000 });
+  await bed.advance('1d');
+  for (let index = 0; index < 2499; index += 3) await land(`${index}`, `${index + 1}`, `${index + 2}`);
+  await bed.advance('5m');
+  await land('last');
+  for (let index = 0; index < deleted; index++) bed.delete(`${index}`);
+  await bed.advance('1s');
+  expect((await status()).summary).toContain(words);
+});
+
 test('says when no host runs, when the sweep has stopped, and when letters are dead', async () => {
   const { bed, site } = await operate();
   await bed.advance('1h');
