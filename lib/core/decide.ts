@@ -13,8 +13,8 @@ export interface LaneState {
   blocked?: true;
   lastFiredAt?: number;
   lastStartAt?: number;
-  /** A deadline or a person has called for a run with whatever is there. */
-  release?: 'deadline' | 'manual';
+  /** A deadline or a person has called for a run with whatever is there. `manualIfAny` lapses once nothing is. */
+  release?: 'deadline' | 'manual' | 'manualIfAny';
   /** The last deadline that passed without its files. */
   missedAt?: number;
   /** The tracks that this partition's deadline run went without. Each fires by itself when it comes. */
@@ -64,8 +64,8 @@ export type Decision =
 /** Whether a lane fires now and, if not, what it waits for. Dispatch acts on this answer and `status` shows it. */
 export function decide(situation: Situation): Decision {
   const { trigger, state, waiting, needs, now } = situation;
-  if (waiting.oldestAt === undefined && !state.release) return { action: 'idle' };
-  const manual = state.release === 'manual';
+  if (waiting.oldestAt === undefined && !firesEvenEmpty(state)) return { action: 'idle' };
+  const manual = state.release === 'manual' || state.release === 'manualIfAny';
   if (situation.paused && !manual) return { action: 'wait', for: 'resume' };
   if (state.building || state.starting?.length) return { action: 'wait', for: 'start' };
 
@@ -88,12 +88,16 @@ export function decide(situation: Situation): Decision {
   }
   if (situation.freeSlots < 1) return { action: 'wait', for: 'slot' };
 
-  if (state.release) return { action: 'fire', reason: state.release, missing: unmet };
+  if (state.release) return { action: 'fire', reason: manual ? 'manual' : 'deadline', missing: unmet };
   if (late)
     return { action: 'fire', reason: 'late', missing: unmet.filter(({ track }) => state.owed?.includes(track)) };
   if (awaitsQuiet && Math.min(now, situation.listedAt) < quietAt)
     return { action: 'fire', reason: 'maxWait', missing: [] };
   return { action: 'fire', reason: plainReason(needs, awaitsQuiet), missing: [] };
+}
+
+export function firesEvenEmpty({ release }: LaneState): boolean {
+  return release === 'deadline' || release === 'manual';
 }
 
 /** Whether the wait is one that no arrival can end, and whose end wakes the lane by itself. */

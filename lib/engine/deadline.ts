@@ -53,7 +53,9 @@ export async function checkDeadline(ports: Ports, record: TriggerRecord): Promis
   const wakes: Wake[] = [];
   if (missing.length > 0) {
     await raise(ports, { ...lateIncident(lane, deadline), message: lateMessage(expect, lane, deadline, missing) });
-    const release = state?.value.release ?? (expect.onMissing === 'fire' ? 'deadline' : undefined);
+    let release = state?.value.release;
+    // Where a person has called for a run too, one serves both, and it must no longer lapse.
+    if (expect.onMissing === 'fire') release = release === 'manualIfAny' ? 'manual' : (release ?? 'deadline');
     writes.push(laneWrite(lane, state, { ...state?.value, missedAt: deadline, release }, clock.now()));
     wakes.push({ kind: 'lane', ...lane });
   }

@@ -65,9 +65,11 @@ async function dispatchOnce(ports: Ports, record: TriggerRecord, lane: Lane, vis
   // Deciding again after the mark has changed is what finds the arrivals that it kept from waking the lane.
   const blocked = (assessment && isBlocked(assessment.decision)) || undefined;
   const tallies = assessment?.tallies;
-  const outdated = blocked !== state?.value.blocked || tallies !== state?.value.tallies;
+  const was = state?.value ?? {};
+  const release = assessment?.decision.action === 'idle' ? undefined : was.release;
+  const outdated = blocked !== was.blocked || tallies !== was.tallies || release !== was.release;
   if (outdated && assessment?.decision.action !== 'fire') {
-    const mark = laneWrite(lane, state, { ...state?.value, blocked, tallies }, ports.clock.now());
+    const mark = laneWrite(lane, state, { ...was, blocked, tallies, release }, ports.clock.now());
     return (await ports.store.commit([mark])) === undefined ? 'conflict' : 'again';
   }
   if (!assessment) return record.removedAt === undefined ? refile(ports, record, lane) : holdForReturn(ports, lane);

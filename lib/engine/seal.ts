@@ -1,5 +1,5 @@
 import type { Claim } from '../core/claim.js';
-import type { Decision, LaneState } from '../core/decide.js';
+import { type Decision, firesEvenEmpty, type LaneState } from '../core/decide.js';
 import { isPartitioned, type Lane } from '../core/lane.js';
 import { type FireReason, visiblePath } from '../core/run.js';
 import { compactTime, DAY, SECOND } from '../core/time.js';
@@ -54,7 +54,7 @@ export async function openRuns(
   );
   const groups = fullBatches.length > 0 ? fullBatches : [entries];
   const sealed = complete || fullBatches.length > 0;
-  if (entries.length === 0 && survey.markers.length === 0 && !situation.state.release) return undefined;
+  if (entries.length === 0 && survey.markers.length === 0 && !firesEvenEmpty(situation.state)) return undefined;
 
   const now = ports.clock.now();
   const builds = groups.map((group) => {

@@ -1,16 +1,16 @@
 import pMap from 'p-map';
-import type { LaneState } from '../core/decide.js';
+import { firesEvenEmpty } from '../core/decide.js';
 import { UsageError } from '../core/errors.js';
 import { type Lane, laneOf, layoutOf, partitionLabel } from '../core/lane.js';
 import { parseRequirement, parseTemplate } from '../core/template.js';
 import type { Trigger } from '../core/trigger.js';
-import { hasChunks, lanesOf, newestChunk, readHeads } from '../engine/chunks.js';
+import { hasChunks, lanesOf } from '../engine/chunks.js';
 import { keys } from '../engine/ledger.js';
 import type { Ports, Wake } from '../engine/ports.js';
 import { batches, read, retryConflicts } from '../engine/rows.js';
 import { laneWrite } from '../engine/seal.js';
 import { fireLane } from '../engine/steer.js';
-import type { Store } from '../engine/store.js';
+import type { Version } from '../engine/store.js';
 import { commitAndWake } from '../engine/timers.js';
 import { readLiveTrigger } from './site.js';
 import { plural, someOf } from './words.js';
@@ -38,54 +38,38 @@ export async function fire(
   const candidates = partition
     ? [namedLane(trigger, partition)]
     : (await lanesOf(ports.store, trigger.name)).filter(({ stray, layout }) => !stray && layout === layoutOf(trigger));
-  const lanes = all ? candidates : await theOneHolding(ports.store, candidates);
-  // Each lane takes two writes: its state and its timer.
-  const groups = [...batches(lanes, Math.floor(ports.store.maxWrites / 2))];
-  const fired = await pMap(groups, (group) => fireHolding(ports, group), { concurrency: 4 });
-  return { trigger: trigger.name, partitions: fired.flat().map((lane) => lane.partition) };
-}
-
-/** Throws if there are several. */
-async function theOneHolding(store: Store, candidates: Lane[]): Promise<Lane[]> {
-  const holding = await pMap(candidates, (lane) => hasChunks(store, lane), { concurrency: 16 });
+  const holding = await pMap(candidates, (lane) => hasChunks(ports.store, lane), { concurrency: 16 });
   const lanes = candidates.filter((_, index) => holding[index]);
-  if (lanes.length <= 1) return lanes;
-  const some = someOf(
-    lanes.map((lane) => `"${partitionLabel(lane)}"`),
-    3,
-  );
-  throw new UsageError(`Files wait in ${plural(lanes.length, 'partition')}: ${some}. Give --partition, or --all.`);
-}
-
-/** Sealing rewrites a lane's state, so if a run takes the files after this has seen them, its commit fails. */
-async function fireHolding(ports: Ports, lanes: Lane[]): Promise<Lane[]> {
-  const { store, clock } = ports;
-  const attempt = async (): Promise<Lane[] | undefined> => {
-    const states = await read(store, lanes.map(keys.lane));
-    const all = lanes.map((lane, index) => ({ lane, row: states[index] }));
-    const waits = await pMap(all, ({ lane, row }) => hasUnclaimed(store, lane, row?.value), { concurrency: 16 });
-    const firing = all.filter((_, index) => waits[index]);
-    if (firing.length === 0) return [];
-    const writes = firing.map(({ lane, row }) =>
-      laneWrite(lane, row, { ...row?.value, release: 'manual' }, clock.now()),
+  if (lanes.length > 1 && !all) {
+    const some = someOf(
+      lanes.map((lane) => `"${partitionLabel(lane)}"`),
+      3,
     );
-    const wakes = firing.map(({ lane }): Wake => ({ kind: 'lane', ...lane }));
-    return (await commitAndWake(ports, writes, wakes)) === undefined ? undefined : firing.map(({ lane }) => lane);
-  };
-  if (lanes.length === 1) return retryConflicts(ports, attempt);
-  // Among many lanes one may always be changing, so after a conflict each half goes by itself.
-  const halves = [...batches(lanes, Math.ceil(lanes.length / 2))];
-  return (await attempt()) ?? (await pMap(halves, (half) => fireHolding(ports, half), { concurrency: 1 })).flat();
+    throw new UsageError(`Files wait in ${plural(lanes.length, 'partition')}: ${some}. Give --partition, or --all.`);
+  }
+  // Each lane takes two writes: its state and its timer.
+  const groups = batches(lanes, Math.floor(ports.store.maxWrites / 2));
+  await pMap(groups, (group) => releaseAll(ports, group), { concurrency: 4 });
+  return { trigger: trigger.name, partitions: lanes.map((lane) => lane.partition) };
 }
 
-/** Whether files wait that a run which is being built is not sure to take. */
-async function hasUnclaimed(store: Store, lane: Lane, state: LaneState | undefined): Promise<boolean> {
-  const claim = state?.building?.claim;
-  if (!claim || claim.limit !== undefined || Object.keys(claim.folders).length > 0) return hasChunks(store, lane);
-  const newest = await Promise.all(
-    (await readHeads(store, lane, claim.tracks)).map((head) => newestChunk(store, head)),
-  );
-  return newest.some((row) => row && row.value.at > claim.cutoffAt);
+/** A run may take the files first, or they may be deleted, so it is left to the dispatcher to see if any are left. */
+async function releaseAll(ports: Ports, lanes: Lane[]): Promise<void> {
+  const attempt = async (): Promise<Version | undefined> => {
+    const rows = await read(ports.store, lanes.map(keys.lane));
+    const writes = lanes.map((lane, index) => {
+      const state = rows[index]?.value ?? {};
+      const release = firesEvenEmpty(state) ? 'manual' : 'manualIfAny';
+      return laneWrite(lane, rows[index], { ...state, release }, ports.clock.now());
+    });
+    const wakes = lanes.map((lane): Wake => ({ kind: 'lane', ...lane }));
+    return commitAndWake(ports, writes, wakes);
+  };
+  if (lanes.length === 1) await retryConflicts(ports, attempt);
+  else if ((await attempt()) === undefined) {
+    // Among many lanes one may always be changing, so after a conflict each half goes by itself.
+    for (const half of batches(lanes, Math.ceil(lanes.length / 2))) await releaseAll(ports, half);
+  }
 }
 
 function namedLane(trigger: Trigger, partition: Lane['partition']): Lane {

@@ -44,29 +44,79 @@ describe('fire', () => {
       await bed.advance('40s');
       return commit(writes);
     });
-    expect((await fire(ports, { all: true })).partitions).toHaveLength(2);
+    await fire(ports, { all: true });
     await bed.advance('1s');
     expect(bed.runs.map(({ paths }) => paths).sort()).toEqual([['1/a'], ['2/a'], ['3/a']]);
   });
 
-  test.each([[[]], [['late']]])('leaves to a run that is being built its files, and fires %j', async (late) => {
-    const { bed, ports } = await operate({ waitAfterLastChange: '1m' });
-    for (let n = 0; n < 10_000; n++) bed.put(`${n}`);
-    const commit = ports.store.commit.bind(ports.store);
-    const held = vi.spyOn(ports.store, 'commit').mockImplementation(async (writes) => {
-      const version = await commit(writes);
-      if (!writes.some(({ value }) => (value as LaneState | undefined)?.building)) return version;
-      held.mockRestore();
-      await ports.clock.sleep(5000);
-      return version;
+  describe.each([{}, { maxFilesPerRun: 10_000 }, { marker: 'READY' }])(
+    'while a big run is built, with %j',
+    (options) => {
+      async function building() {
+        const operator = await operate({ waitAfterLastChange: '1m', ...options });
+        const { bed, ports } = operator;
+        for (let n = 0; n < 10_000; n++) bed.put(`${n}`);
+        if (options.marker) bed.put(options.marker);
+        const commit = ports.store.commit.bind(ports.store);
+        const held = vi.spyOn(ports.store, 'commit').mockImplementation(async (writes) => {
+          const version = await commit(writes);
+          if (!writes.some(({ value }) => (value as LaneState | undefined)?.building)) return version;
+          held.mockRestore();
+          await ports.clock.sleep(5000);
+          return version;
+        });
+        await bed.advance('61s');
+        expect(bed.runs).toEqual([]);
+        return operator;
+      }
+
+      test('starts no empty run, and hurries no file that comes afterwards', async () => {
+        const { bed, ports, land } = await building();
+        await fire(ports, {});
+        await bed.advance('30s');
+        await land('afterwards');
+        expect(bed.runs).toMatchObject([{ fileCount: 10_000 }]);
+      });
+
+      test('takes a file that came too late for it', async () => {
+        const { bed, ports, land } = await building();
+        await land('late');
+        await fire(ports, {});
+        await bed.advance('30s');
+        expect(bed.runs).toMatchObject([{ fileCount: 10_000 }, { reason: 'manual', paths: ['late'] }]);
+      });
+
+      if (!options.marker) {
+        test('takes a file that it leaves because it has changed', async () => {
+          const { bed, ports, land } = await building();
+          await land('950');
+          await fire(ports, {});
+          await bed.advance('30s');
+          expect(bed.runs).toMatchObject([{ fileCount: 9999 }, { reason: 'manual', paths: ['950'] }]);
+        });
+      }
+    },
+  );
+
+  test.each([
+    ['nothing more is asked', 1],
+    ['an empty run was asked for', 2],
+    ['a deadline passes', 2],
+  ])('where the files go while it waits for a slot and %s, %i runs start', async (what, runs) => {
+    const deadline = { by: '0 1 * * *', onMissing: 'fire' } as const;
+    const { bed, ports, land } = await operate({
+      minFiles: 2,
+      ...(what === 'a deadline passes' && { expect: deadline }),
     });
-    await bed.advance('61s');
-    for (const path of late) bed.put(path);
-    await bed.advance();
-    expect(bed.runs).toEqual([]);
+    bed.setJob({ takes: '26h' });
+    await land('a', 'b');
+    await land('c');
+    if (what === 'an empty run was asked for') await fire(ports, { empty: true });
     await fire(ports, {});
-    await bed.advance('30s');
-    expect(bed.runs.map(({ paths }) => paths.length)).toEqual([10_000, ...late.map(() => 1)]);
+    await bed.advance('1530m');
+    bed.delete('c');
+    await bed.advance('1h');
+    expect(bed.runs).toHaveLength(runs);
   });
 });
 
