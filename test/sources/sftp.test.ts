@@ -3,17 +3,17 @@ import { createHmac, generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import ssh2 from 'ssh2';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { LoginRefused } from '../../lib/engine/index.js';
 import { fingerprintOf, knownFingerprints } from '../../lib/sources/sftp/host-keys.js';
-import { opened } from './harness.js';
+import { opened, pathsIn } from './harness.js';
 import { secret } from './places.js';
 
 const key = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' });
 const publicKey = (ssh2.utils.parseKey(key) as ssh2.ParsedKey).getPublicSSH();
 const hostKey = fingerprintOf(publicKey);
 
-async function server(methods: ssh2.AuthenticationType[]) {
+async function server(methods: ssh2.AuthenticationType[], serve = (_: ssh2.SFTPWrapper) => {}) {
   const tried: string[] = [];
   const ssh = new ssh2.Server({ hostKeys: [key] }, (client) => {
     client.on('error', () => {});
@@ -30,6 +30,7 @@ async function server(methods: ssh2.AuthenticationType[]) {
       accept().on('sftp', (acceptSftp) => {
         const sftp = acceptSftp();
         sftp.on('REALPATH', (id) => sftp.name(id, [{ filename: '/', longname: '/', attrs: {} as ssh2.Attributes }]));
+        serve(sftp);
       }),
     );
   }).listen(0, '127.0.0.1');
@@ -57,6 +58,36 @@ test('no password goes to a server with another host key', async () => {
   const source = await opened({ url, hostKey: `SHA256:${'A'.repeat(43)}`, password: secret('right') });
   await expect(source.check!()).rejects.toThrow(`shows the host key ${hostKey}, not the trusted SHA256:AAA`);
   expect(tried).toEqual([]);
+});
+
+describe('a long folder, whose batches are asked for several at a time', () => {
+  const { OK, EOF, FAILURE } = ssh2.utils.sftp.STATUS_CODE;
+  const BATCHES = 10;
+
+  /** Each batch holds one name. The last is answered only after the end has been, and all past the end fail. */
+  async function list({ lastFails }: { lastFails: boolean }) {
+    const { url } = await server(['password'], (sftp) => {
+      const send = (id: number, batch: number) =>
+        sftp.name(id, [{ filename: `${batch}`, longname: '', attrs: { mode: 0o100644 } as ssh2.Attributes }]);
+      const ids: number[] = [];
+      sftp.on('OPENDIR', (id) => sftp.handle(id, Buffer.of(1))).on('CLOSE', (id) => sftp.status(id, OK));
+      sftp.on('READDIR', (id) => {
+        const [batch, last] = [ids.push(id) - 1, ids[BATCHES - 1]!];
+        if (batch < BATCHES - 1) send(id, batch);
+        if (batch >= BATCHES) sftp.status(id, batch === BATCHES ? EOF : FAILURE);
+        if (batch === BATCHES) setTimeout(() => (lastFails ? sftp.status(last, FAILURE) : send(last, BATCHES - 1)), 20);
+      });
+    });
+    return pathsIn(await opened({ url, hostKey, password: secret('right') }));
+  }
+
+  test('is whole, in whatever order they are answered', async () => {
+    expect(await list({ lastFails: false })).toEqual([...'0123456789']);
+  });
+
+  test('is an error if one fails, even after the end is known', async () => {
+    await expect(list({ lastFails: true })).rejects.toThrow('Could not list /in');
+  });
 });
 
 const entry = `ecdsa-sha2-nistp256 ${publicKey.toString('base64')}`;

@@ -90,7 +90,7 @@ function changeOf(action: Action, facts: Facts, at: number): SourceEvent['change
 }
 
 export function unquote(etag: string | undefined): string | undefined {
-  return (etag?.startsWith('"') ? etag.slice(1, -1) : etag) || undefined;
+  return etag?.replaceAll('"', '') || undefined;
 }
 
 /** S3 calls the version of an object in an unversioned bucket `null`. */

@@ -97,23 +97,24 @@ export class SftpServer implements FileServer {
     const handle = await this.openFolder(place);
     if (!handle) return undefined;
     const entries: FileEntryWithStats[] = [];
-    let ended = false;
-    const read = async (batches: number): Promise<void> => {
-      try {
-        for (let left = batches; left > 0 && !ended; left--) {
+    let [sent, end] = [0, Infinity];
+    const read = async (until: number): Promise<void> => {
+      while (sent < Math.min(until, end)) {
+        const nth = sent++;
+        try {
           entries.push(...(await this.link.request<FileEntryWithStats[]>((sftp, done) => sftp.readdir(handle, done))));
+        } catch (error) {
+          // Servers differ in how they refuse a request past the end. One before it held names.
+          if (nth < end && codeOf(error) !== END_OF_FOLDER) throw error;
+          end = Math.min(end, nth);
         }
-      } catch (error) {
-        // Servers differ in how they refuse a request past the end.
-        if (!ended && codeOf(error) !== END_OF_FOLDER) throw error;
-        ended = true;
       }
     };
     try {
       await read(BATCHES_ONE_BY_ONE);
       await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, () => read(Infinity)));
     } finally {
-      ended = true;
+      end = 0;
       await this.link.request((sftp, done) => sftp.close(handle, done));
     }
     if (entries.length === 0) await this.requireEntry(place);
