@@ -1,10 +1,10 @@
 // The commands that list a source.
-import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DAY, MINUTE } from '../../lib/core/time.js';
 import { range } from '../contenders/engine.js';
 import { assertEachOnce, type Scene } from './cli.js';
-import { timeWatch, urlsIn } from './servers.js';
+import { awaitDelivery, awaitWatching, timeWatch, urlsIn } from './servers.js';
 
 const FILES_A_FOLDER = 10;
 const DEPTH = 14;
@@ -38,4 +38,18 @@ export const deepTree: Scene = async (size, cli) => {
   const backfill = await cli.once(['backfill', '--all'], (answer) => answer.files === files);
   await timeWatch(cli, source, { delivers: files });
   return { '`wait`': waited.ms, '`check`': check, '`simulate`': simulate, '`backfill`': backfill };
+};
+
+/** From the move of a full folder into a watched one, until its last file has been in a run. */
+export const burst: Scene = (files, cli) => {
+  const [staged, watched] = [join(cli.dir, 'staged'), join(cli.dir, 'in')];
+  for (const folder of [staged, watched]) mkdirSync(folder);
+  for (const n of range(0, files)) writeFileSync(join(staged, `part-${n}.csv`), 'x');
+  return cli.during(['watch', 'in', '--settle', '0'], async ({ stdout, stderr }) => {
+    await awaitWatching(stderr, 1);
+    const began = performance.now();
+    renameSync(staged, join(watched, 'batch'));
+    await awaitDelivery(stdout, files);
+    return { '`watch`, until all have run': performance.now() - began };
+  });
 };

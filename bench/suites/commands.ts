@@ -4,7 +4,7 @@ import { S3Server } from '../../test/support/s3-server.js';
 import { Cli, type Scene, type Times } from '../commands/cli.js';
 import { bigConfig, bigStack, timeSizeless } from '../commands/configs.js';
 import { longHistory, manyFiles, manyParked, manyPartitions, manyTriggers } from '../commands/ledgers.js';
-import { deepTree } from '../commands/tree.js';
+import { burst, deepTree } from '../commands/tree.js';
 import { count, inTempDir, type Result, type SuiteOptions } from '../harness.js';
 
 const S3_ROUND_TRIP_MS = 10;
@@ -18,6 +18,7 @@ const SCENES: [scene: Scene, what: string, large: number, small: number[]][] = [
   [longHistory, 'days of runs', 90, [1]],
   [manyParked, 'parked runs', 1000, [10]],
   [deepTree, 'files in a deep tree', 100_000, [10]],
+  [burst, 'files that land at once', 100_000, [10_000]],
 ];
 
 export default async function ({ scale }: SuiteOptions): Promise<Result[]> {

@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../core/backoff.js';
-import { folderOf, nameOf, SOURCE_ITSELF } from '../../core/file.js';
+import { folderOf, nameOf, SOURCE_ITSELF, sortPaths } from '../../core/file.js';
 import { SECOND } from '../../core/time.js';
 import { type DirectorySource, whyUnwatchable } from '../directory.js';
 import type { Folder, Tree } from './tree.js';
@@ -182,9 +182,14 @@ export class DirectoryWatcher {
   async #watch(folder: Folder, stats: Stats, isNew: boolean): Promise<Watch> {
     const watch = new Watch(folder, stats, this.#onEvent);
     try {
+      const names: string[] = [];
       const folders = await this.#tree.read(folder, (name) => {
-        if (isNew && this.#changed.add(folder.path + name).size > MOST_PENDING) this.#startOver();
+        if (isNew && names.length <= MOST_PENDING) names.push(name);
       });
+      // In the disk's own order, each commit of their records would rewrite pages all over the ledger.
+      for (const name of sortPaths(names)) {
+        if (this.#changed.add(folder.path + name).size > MOST_PENDING) this.#startOver();
+      }
       for (const [name, child] of folders) {
         const [found] = await this.#tree.disk.stat([child.real]);
         if (found && !this.#closed) watch.children.set(name, await this.#watch(child, found, isNew));
