@@ -20,7 +20,7 @@ export const BUGS: Record<string, Bug> = {
       }
       const dueAt`,
     breaks: ['prompt'],
-    firstSeed: 358,
+    firstSeed: 152,
   },
   'chunks-as-a-change-log': {
     file: 'engine/arrivals.ts',
@@ -33,14 +33,14 @@ export const BUGS: Record<string, Bug> = {
     from: 'await ports.timers.send(wake, dueAt);\n  await store.commit([overwrite(key, { wake, dueAt, sent: true })]);',
     to: 'await store.commit([overwrite(key, { wake, dueAt, sent: true })]);\n  await ports.timers.send(wake, dueAt);',
     breaks: ['prompt'],
-    firstSeed: 245,
+    firstSeed: 473,
   },
   'duplicates-arm-no-timer': {
     file: 'engine/ingest.ts',
     from: 'if (redelivered) {',
     to: 'if (redelivered && writes.length > 0) {',
     breaks: ['prompt', 'no loss'],
-    firstSeed: 140,
+    firstSeed: 21,
   },
   'commits-without-conditions': {
     file: 'engine/rows.ts',
@@ -59,7 +59,7 @@ export const BUGS: Record<string, Bug> = {
     from: 'if (deletedSinceTaken && !waiting) return offer(record, seen);',
     to: '',
     breaks: ['no loss', 'prompt'],
-    firstSeed: 176,
+    firstSeed: 182,
   },
   'failed-listing-taken-for-whole': {
     file: 'engine/listing.ts',
@@ -72,21 +72,21 @@ export const BUGS: Record<string, Bug> = {
     from: 'if (unlisted.length > 0)',
     to: 'if (false)',
     breaks: ['never early'],
-    firstSeed: 188,
+    firstSeed: 116,
   },
   'changes-leave-the-quiet-period-alone': {
     file: 'engine/survey.ts',
     from: 'Math.max(cutoffAt, edit?.value ?? 0)',
     to: 'cutoffAt',
     breaks: ['never early'],
-    firstSeed: 31,
+    firstSeed: 38,
   },
   'lanes-race-for-the-last-slot': {
     file: 'engine/seal.ts',
     from: '...(rows.slots ? [put(keys.slots(lane.trigger), rows.slots.row, true)] : []),',
     to: '',
     breaks: ['concurrency'],
-    firstSeed: 156,
+    firstSeed: 103,
   },
   'select-asked-anew-for-each-attempt': {
     file: 'engine/launch.ts',
@@ -99,14 +99,12 @@ export const BUGS: Record<string, Bug> = {
     from: 'repeated: tries > 1',
     to: 'repeated: false',
     breaks: ['once'],
-    firstSeed: 41,
   },
   'refusal-kept-quiet': {
     file: 'engine/launch.ts',
     from: "await raise(ports, { trigger: trigger.name, kind: 'runParked', message });",
     to: '',
     breaks: ['nothing silent'],
-    firstSeed: 30,
   },
   'lost-timers-never-resent': {
     file: 'engine/recovery.ts',
@@ -119,6 +117,5 @@ export const BUGS: Record<string, Bug> = {
     from: 'switch (state) {',
     to: "switch (state === 'failed' && afterRun ? 'succeeded' : state) {",
     breaks: ['left alone'],
-    firstSeed: 54,
   },
 };
