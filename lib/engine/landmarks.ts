@@ -20,7 +20,7 @@ export class Landmarks {
     this.#reached = from;
   }
 
-  note({ files, through }: Stretch): void {
+  note({ files, through }: Pick<Stretch, 'files' | 'through'>): void {
     // Only now, since the last page's end leads nowhere.
     if (through !== undefined && this.#filesSince >= FILES_APART) {
       this.#noted.push(this.#reached as string);

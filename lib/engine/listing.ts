@@ -4,8 +4,9 @@ import { comparePaths, type FileInfo } from '../core/file.js';
 import { type FileRecord, isNews } from '../core/observe.js';
 import { type Feed, oldBefore, sourceOf, watchedSince } from './feed.js';
 import { type Ingested, ingest } from './ingest.js';
-import type { SourceState } from './ledger.js';
+import type { Chunk, SourceState } from './ledger.js';
 import { RecordCursor } from './record-cursor.js';
+import type { PartitionOf } from './rows.js';
 import type { ListRange } from './source.js';
 import type { Row } from './store.js';
 
@@ -18,6 +19,8 @@ export interface Stretch {
   ingested: Ingested[];
   /** The latest time at which a notification spoke of one of its files. */
   heardAt: number;
+  /** Where notifications have put its files to wait since the last listing. */
+  fed: Set<PartitionOf<Chunk>>;
 }
 
 /**
@@ -60,7 +63,9 @@ async function compare(
   // A millisecond earlier, so that a look made in the same one counts as newer.
   const when = { at: readAt - clockSkewMs - 1, until: feed.ports.clock.now() + clockSkewMs };
   const listed = new ListedFiles(files);
-  const stretch: Stretch = { files: files.length, ingested: [], heardAt: 0 };
+  const stretch: Stretch = { files: files.length, ingested: [], heardAt: 0, fed: new Set() };
+  const { claimMs, skewMs } = feed.ports.limits;
+  const fedSince = (state.lastListing?.startedAt ?? 0) - claimMs - skewMs;
   const evidenceOf = (file: FileInfo): Evidence[] => {
     const since = watchedSince(feed, file.path, file);
     return since === undefined ? [] : [{ path: file.path, file, ...when, oldBefore: oldBefore(feed, state, since) }];
@@ -77,7 +82,9 @@ async function compare(
     for (const row of rows) {
       const path = row.key.sk;
       const file = listed.take(path);
-      stretch.heardAt = Math.max(stretch.heardAt, row.value.heardAt ?? 0);
+      const { heardAt = 0, takenAt = 0, chunk } = row.value;
+      stretch.heardAt = Math.max(stretch.heardAt, heardAt);
+      if (chunk && heardAt > 0 && takenAt >= fedSince) stretch.fed.add(chunk.pk);
       if (file ? !isNews(row.value, file) : !row.value.file) continue;
       known.set(path, row);
       evidence.push(...(file ? evidenceOf(file) : [{ path, ...when }]));

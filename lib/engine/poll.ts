@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { backoffMs } from '../core/backoff.js';
 import { messageOf } from '../core/errors.js';
 import { reconcileIntervalMs } from '../core/pace.js';
@@ -6,14 +7,14 @@ import { earliest, HOUR, MINUTE, SECOND } from '../core/time.js';
 import { modeOf } from './detection.js';
 import { currentEra, type Feed, feedOf } from './feed.js';
 import { Landmarks } from './landmarks.js';
-import { type Detection, keys, partitions, type SourceState, type Trouble } from './ledger.js';
+import { type Chunk, type Detection, keys, partitions, type SourceState, type Trouble } from './ledger.js';
 import { compareListing, type Stretch } from './listing.js';
 import { awaitedLook, lookAgain, nextLookAt } from './look.js';
 import { EVENT_GRACE_MS, judgeSuspect, watchForMissedEvents } from './missed-events.js';
 import type { Ports } from './ports.js';
-import { put, read, scanAll } from './rows.js';
+import { type PartitionOf, put, read, scan, scanAll } from './rows.js';
 import { LoginRefused } from './source.js';
-import type { Outcome } from './timers.js';
+import { armLane, type Outcome } from './timers.js';
 import { awaitListing, release } from './waiters.js';
 
 /** A bucket's new notification rule can take this long to hold everywhere. */
@@ -88,10 +89,12 @@ async function listSlice(
   const pass = { ...(state.pass ?? { startedAt: ports.clock.now(), era: currentEra(feed), files: 0 }) };
   const progress = { trigger: trigger.name, input: input.name, first: state.lastListing?.era !== pass.era };
   const landmarks = new Landmarks(state.landmarks, pass.after);
+  const woken = new Set<string>();
   const absorb = async (stretch: Stretch): Promise<void> => {
     Object.assign(state, watchForMissedEvents(feed, state, detection, stretch), { volume: stretch.volume });
     if (pushed) await lookAgain(feed, stretch.ingested, awaitedLook);
     else pass.settleAt = earliest([pass.settleAt, nextLookAt(stretch.ingested)]);
+    await wakeFedLanes(ports, stretch, woken);
     pass.files += stretch.files;
     pass.after = stretch.through ?? pass.after;
     landmarks.note(stretch);
@@ -116,6 +119,17 @@ async function listSlice(
   const { after: _, ...listing } = pass;
   const lastListing = { ...listing, endedAt: ports.clock.now() };
   return { ...state, pass: undefined, failure: undefined, lastListing, landmarks: landmarks.all };
+}
+
+/** An event's timer follows its commit. If a crash parts them and the event is not handled again, only this wakes it. */
+async function wakeFedLanes(ports: Ports, { fed }: Stretch, done: Set<string>): Promise<void> {
+  const wake = async (pk: PartitionOf<Chunk>): Promise<void> => {
+    if (done.has(pk)) return;
+    done.add(pk);
+    const [chunk] = await scan(ports.store, pk, { limit: 1 });
+    if (chunk) await armLane(ports, chunk.value.lane, ports.clock.now());
+  };
+  await pMap(fed, wake, { concurrency: 16 });
 }
 
 function failureOf({ ports, input }: Feed, { failure }: SourceState, error: unknown): SourceState['failure'] {

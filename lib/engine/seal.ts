@@ -118,7 +118,11 @@ export async function continueRun(
     ...emptying(entries),
     nudge(ports, { kind: 'runs', trigger: lane.trigger }),
   ]);
-  if (version === undefined) return undefined;
+  if (version === undefined) {
+    // If it was only a file that changed, the run is still this builder's, and others would wait out its hold.
+    const [latest] = await read(ports.store, [keys.lane(lane)]);
+    return latest?.version === stateRow.version ? [] : undefined;
+  }
   return complete ? [{ row: { key, version, value: run } }] : [];
 }
 

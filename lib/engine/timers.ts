@@ -85,10 +85,11 @@ export async function rearm(
     if (before && before.value.dueAt <= beganAt) await store.commit([remove(before)]);
     return;
   }
-  if (covers(ports, before, next)) return;
+  const key = timerKey(store, wake);
+  // With trouble, the row must still be as it was. If it isn't, the commit below fails, and deals with that.
+  if (covers(ports, before, next) && (!trouble || (await read(store, [key]))[0]?.version === before?.version)) return;
   const sent = next <= clock.now() + SEND_AHEAD_MS;
   if (sent) await ports.timers.send(wake, next);
-  const key = timerKey(store, wake);
   let row = before;
   await retryConflicts(ports, async () => {
     if ((await store.commit([put(key, row, { wake, dueAt: next, sent })])) !== undefined) return true;

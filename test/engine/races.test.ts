@@ -1,5 +1,6 @@
 // Interleavings that long simulations found, played by hand.
 import { expect, test, vi } from 'vitest';
+import { lanesOf } from '../../lib/engine/chunks.js';
 import { look } from '../../lib/engine/index.js';
 import { batches, names, SOURCE, starts, troubles, watch } from './support.js';
 
@@ -106,4 +107,64 @@ test('a marker above the partitions releases one whose first file is committed b
   bed.put('_SUCCESS');
   await bed.advance('10m');
   expect(batches(bed)).toEqual([['dt=1/p1']]);
+});
+
+test('an arrival that set no timer fires after the next listing, though its event is never handled again', async () => {
+  const options = { source: SOURCE, partitionBy: '{region}/' } as const;
+  const bed = await watch(options);
+  vi.spyOn(bed.host.ports.timers, 'send').mockRejectedValueOnce(new Error('Throttled'));
+  bed.put('eu/a');
+  await bed.advance();
+  await bed.deploy([]);
+  await bed.advance('1m');
+  await bed.redeploy(options);
+  await bed.advance('20m');
+  expect(batches(bed)).toEqual([['eu/a']]);
+});
+
+test("a big run's builder carries on at once when one of its files changes under it", async () => {
+  const bed = await watch({ waitAfterLastChange: '30s' });
+  const { ports, clock } = bed.host;
+  const files = names(300);
+  for (const name of files) {
+    bed.put(name);
+    await bed.advance('10ms');
+  }
+  const commit = ports.store.commit.bind(ports.store);
+  let steps = 0;
+  ports.store.commit = async (writes) => {
+    if (writes.some(({ key }) => key.pk.startsWith('parts/')) && ++steps === 2) {
+      bed.delete(files[100]!);
+      await clock.sleep(10);
+    }
+    return commit(writes);
+  };
+  await bed.advance('1m');
+  expect(batches(bed)).toEqual([files.toSpliced(100, 1)]);
+  expect(starts(bed)).toEqual([33]);
+});
+
+test('a slow dispatcher does not leave a trigger that has come back reported as removed', async () => {
+  const options = { source: SOURCE, marker: '_SUCCESS', reconcileInterval: 'never' } as const;
+  const bed = await watch(options);
+  const { ports, clock } = bed.host;
+  bed.put('a');
+  await bed.advance('1m');
+  await bed.deploy([]);
+  await bed.advance('1m');
+  const get = ports.store.get.bind(ports.store);
+  // It stalls after it has decided, just before it reads the incident in order to write it.
+  ports.store.get = async (keys) => {
+    if (keys.length === 1 && keys[0]!.pk === 'incidents') {
+      ports.store.get = get;
+      await clock.sleep(30_000);
+    }
+    return get(keys);
+  };
+  const [lane] = await lanesOf(ports.store, 'test');
+  await ports.timers.send({ kind: 'lane', ...lane! }, clock.now());
+  await bed.advance('1s');
+  await bed.redeploy(options);
+  await bed.advance('10m');
+  expect(await troubles(bed)).toEqual([]);
 });

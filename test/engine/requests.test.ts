@@ -47,7 +47,7 @@ describe('landmarks', () => {
     let after: string | undefined;
     for (const slice of pagesOf<{ files: number; through?: string }>(stretches, pagesASlice)) {
       const landmarks = new Landmarks(known, after);
-      for (const stretch of slice) landmarks.note({ ...stretch, ingested: [], heardAt: 0 });
+      for (const stretch of slice) landmarks.note(stretch);
       [known, after] = [landmarks.all, slice.at(-1)!.through];
     }
     return { known, requests: pages.length };
