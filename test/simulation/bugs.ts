@@ -20,7 +20,7 @@ export const BUGS: Record<string, Bug> = {
       }
       const dueAt`,
     breaks: ['prompt'],
-    firstSeed: 152,
+    firstSeed: 358,
   },
   'chunks-as-a-change-log': {
     file: 'engine/arrivals.ts',
@@ -33,14 +33,14 @@ export const BUGS: Record<string, Bug> = {
     from: 'await ports.timers.send(wake, dueAt);\n  await store.commit([overwrite(key, { wake, dueAt, sent: true })]);',
     to: 'await store.commit([overwrite(key, { wake, dueAt, sent: true })]);\n  await ports.timers.send(wake, dueAt);',
     breaks: ['prompt'],
-    firstSeed: 473,
+    firstSeed: 944,
   },
   'duplicates-arm-no-timer': {
     file: 'engine/ingest.ts',
     from: 'if (redelivered) {',
     to: 'if (redelivered && writes.length > 0) {',
     breaks: ['prompt', 'no loss'],
-    firstSeed: 21,
+    firstSeed: 144,
   },
   'commits-without-conditions': {
     file: 'engine/rows.ts',
@@ -59,7 +59,7 @@ export const BUGS: Record<string, Bug> = {
     from: 'if (deletedSinceTaken && !waiting) return offer(record, seen);',
     to: '',
     breaks: ['no loss', 'prompt'],
-    firstSeed: 182,
+    firstSeed: 83,
   },
   'failed-listing-taken-for-whole': {
     file: 'engine/listing.ts',
@@ -86,7 +86,7 @@ export const BUGS: Record<string, Bug> = {
     from: '...(rows.slots ? [put(keys.slots(lane.trigger), rows.slots.row, true)] : []),',
     to: '',
     breaks: ['concurrency'],
-    firstSeed: 103,
+    firstSeed: 184,
   },
   'select-asked-anew-for-each-attempt': {
     file: 'engine/launch.ts',

@@ -150,7 +150,8 @@ function whyEarly(scene: Scene, trigger: Trigger, { run, files }: RunRecord): st
   const left = marker && inLane.find((path) => !isMarker(path) && leftBehind(scene, path, marker));
   if (left) return `went without ${describe(left)}, which was written before its marker`;
 
-  const lastChangeAt = Math.max(...files.map(({ change }) => change.at));
+  // With no quiet period, a file that changes while a big run is being built may go in it, as it then stands.
+  const lastChangeAt = trigger.waitAfterLastChangeMs > 0 ? Math.max(...files.map(({ change }) => change.at)) : 0;
   const oldestAt = Math.min(
     ...(trigger.order ? inLane : files.map(({ path }) => path)).map((path) =>
       waitingSince(path, trigger.order ? undefined : run.runId),
