@@ -1,11 +1,14 @@
 // The contender's side of `contend`.
+import { readFileSync } from 'node:fs';
+
 export const given = <Input>(): Input => JSON.parse(process.argv[2]!);
 
 export async function timed<T>(work: () => Promise<T>) {
   const [began, cpu] = [performance.now(), process.cpuUsage()];
   const result = await work();
   const { user, system } = process.cpuUsage(cpu);
-  const peakMb = (process.resourceUsage().maxRSS * 1024) / 1e6;
+  // Not `maxRSS`, which is never less than the size of the process that started this one.
+  const peakMb = (Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))![1]) * 1024) / 1e6;
   return { ms: performance.now() - began, cpuMs: (user + system) / 1000, peakMb, ...result };
 }
 
