@@ -11,7 +11,7 @@ export type * from './ports.js';
 export { recover, resendTimers, sweep } from './recovery.js';
 export { runEnded } from './runs.js';
 export * from './source.js';
-export { backfillFiles, fireLane, replayRun, setPaused } from './steer.js';
+export { backfillFiles, fireLanes, replayRun, setPaused } from './steer.js';
 export type * from './store.js';
 export * from './target.js';
 export { wakeId } from './timers.js';

@@ -1,3 +1,5 @@
+import pMap from 'p-map';
+import { firesEvenEmpty } from '../core/decide.js';
 import { UsageError } from '../core/errors.js';
 import type { FileInfo } from '../core/file.js';
 import type { Lane } from '../core/lane.js';
@@ -6,9 +8,10 @@ import { ingest } from './ingest.js';
 import { type ActiveRun, keys, type RunRecord } from './ledger.js';
 import { lookAgain } from './look.js';
 import { partWrites, readParts } from './parts.js';
-import type { Ports } from './ports.js';
-import { overwrite, put, read, retryConflicts } from './rows.js';
+import type { Ports, Wake } from './ports.js';
+import { batches, overwrite, put, read, retryConflicts } from './rows.js';
 import { laneWrite, newRun } from './seal.js';
+import type { Version } from './store.js';
 import { commitAndWake } from './timers.js';
 
 // What a person can ask of a trigger. Each is a commit and a wake-up, so it works beside a running host.
@@ -21,13 +24,32 @@ export async function setPaused(ports: Ports, trigger: string, paused: boolean):
   });
 }
 
-/** Has the lane fire with what it holds, whatever it waits for but a free slot. */
-export async function fireLane(ports: Ports, lane: Lane): Promise<void> {
-  await retryConflicts(ports, async () => {
-    const [row] = await read(ports.store, [keys.lane(lane)]);
-    const write = laneWrite(lane, row, { ...row?.value, release: 'manual' }, ports.clock.now());
-    return commitAndWake(ports, [write], [{ kind: 'lane', ...lane }]);
-  });
+/**
+ * Has the lanes fire with what they hold, whatever they wait for but a free slot. A run may take the files first, or
+ * they may be deleted, so without `evenEmpty` it is left to the dispatcher to see if any are left.
+ */
+export async function fireLanes(ports: Ports, lanes: readonly Lane[], { evenEmpty = false } = {}): Promise<void> {
+  // Each lane takes two writes: its state and its timer.
+  const groups = batches(lanes, Math.floor(ports.store.maxWrites / 2));
+  await pMap(groups, (group) => fireTogether(ports, group, evenEmpty), { concurrency: 4 });
+}
+
+async function fireTogether(ports: Ports, lanes: Lane[], evenEmpty: boolean): Promise<void> {
+  const attempt = async (): Promise<Version | undefined> => {
+    const rows = await read(ports.store, lanes.map(keys.lane));
+    const writes = lanes.map((lane, index) => {
+      const state = rows[index]?.value ?? {};
+      const release = evenEmpty || firesEvenEmpty(state) ? 'manual' : 'manualIfAny';
+      return laneWrite(lane, rows[index], { ...state, release }, ports.clock.now());
+    });
+    const wakes = lanes.map((lane): Wake => ({ kind: 'lane', ...lane }));
+    return commitAndWake(ports, writes, wakes);
+  };
+  if (lanes.length === 1) await retryConflicts(ports, attempt);
+  else if ((await attempt()) === undefined) {
+    // Among many lanes one may always be changing, so after a conflict each half goes by itself.
+    for (const half of batches(lanes, Math.ceil(lanes.length / 2))) await fireTogether(ports, half, evenEmpty);
+  }
 }
 
 /** Starts a new run with the files of an earlier one, once a slot is free, and answers with its id. */

@@ -1,6 +1,6 @@
 import { laneOf } from '../../lib/core/lane.js';
 import { MINUTE, SECOND } from '../../lib/core/time.js';
-import { fireLane, readIncidents } from '../../lib/engine/index.js';
+import { fireLanes, readIncidents } from '../../lib/engine/index.js';
 import { Dice } from './dice.js';
 import { Violation } from './history.js';
 import { checkPrompt, owedLanes, unfinished } from './liveness.js';
@@ -77,7 +77,10 @@ async function play(world: World) {
   for (let rounds = 0; owedLanes(world).size > 0 && rounds < 20; rounds++) {
     history.firedByHand = true;
     for (const [p] of owedLanes(world)) {
-      world.operator.send((ports) => fireLane(ports, laneOf(trigger, p ? { p } : {})), clock.now());
+      world.operator.send(
+        (ports) => fireLanes(ports, [laneOf(trigger, p ? { p } : {})], { evenEmpty: true }),
+        clock.now(),
+      );
     }
     await pass(MINUTE);
   }
