@@ -1,5 +1,5 @@
 import { bisect } from '../core/bisect.js';
-import { comparePaths } from '../core/file.js';
+import { comparePaths, sortPaths } from '../core/file.js';
 import type { Key, Range, Row, Store, Version, Write } from '../engine/store.js';
 
 interface Cell {
@@ -99,7 +99,7 @@ function toRow(key: Key, { version, json }: Cell): Row {
 
 /** Keys mostly come in order, so each goes in near the end, where that is cheap. */
 function sortedKeys({ sorted, unsorted }: Partition): string[] {
-  for (const sk of [...unsorted].sort(comparePaths)) sorted.splice(position(sorted, sk), 0, sk);
+  for (const sk of sortPaths([...unsorted])) sorted.splice(position(sorted, sk), 0, sk);
   unsorted.clear();
   return sorted;
 }

@@ -1,5 +1,5 @@
 import { bisect } from '../core/bisect.js';
-import { comparePaths, type FileInfo, SOURCE_ITSELF } from '../core/file.js';
+import { comparePaths, type FileInfo, SOURCE_ITSELF, sortPaths } from '../core/file.js';
 import { digest } from '../core/hash.js';
 import { keyOf } from '../core/run.js';
 import type { SourceSpec } from '../core/trigger.js';
@@ -155,7 +155,7 @@ export class Bucket {
 
   #sortedKeys(): string[] {
     this.#unlistedChanges = 0;
-    this.#sorted ??= [...this.#files.keys()].sort(comparePaths);
+    this.#sorted ??= sortPaths([...this.#files.keys()]);
     return this.#sorted;
   }
 
